@@ -1,6 +1,8 @@
 """Picks the command, and turns known failures into one message and an exit status."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -26,6 +28,13 @@ COMMANDS = {
     "sweep": "fly many random dry runs and report the success rate",
 }
 ABORTED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+OBJECTS_PER_COLLECTION = 100_000
+
+
+def _collect_garbage_seldom() -> None:
+    """The libraries' objects live to the end. Searching them, at start and exit, takes half a second."""
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,6 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     args = parser.parse_args(words)
+    _collect_garbage_seldom()
     try:
         return int(args.run(args))
     except (InputError, DeviceError) as error:
