@@ -38,6 +38,7 @@ class Outcome(NamedTuple):
     landed: bool
     completed: bool  # the routine was flown to its end
     reason: str = ""  # if not
+    refused: bool = False  # by the wind check
 
 
 class _CutShort(Exception):
@@ -65,7 +66,7 @@ class Mission:
         self.outcome: Outcome | None = None
         self.warnings: list[str] = []
         self._ids, self._script, self._fault = count(1), self._fly(), ""
-        self._held = False
+        self._held = self._refused = False
         if routine and wind_m_s is not None and (objection := self._objection(routine, wind_m_s, 0.0)):
             raise InputError(objection)
 
@@ -107,7 +108,7 @@ class Mission:
 
     def _fly(self) -> Steps:
         while True:
-            reason = ""
+            reason, self._refused = "", False
             try:
                 yield from self._ask("Is the whole wind window clear of people? Arm the winches and fly")
                 yield from self._insist(Action.ARM)
@@ -122,7 +123,7 @@ class Mission:
             self._fault = ""
         landed = self._phase == Phase.SECURED
         self.outcome = Outcome(
-            landed, not reason, reason or ("" if landed else self._fault or self._phase.value)
+            landed, not reason, reason or ("" if landed else self._fault or self._phase.value), self._refused
         )
 
     def _routine(self, routine: Routine) -> Steps:
@@ -142,6 +143,7 @@ class Mission:
             if not (objection := self._objection(routine, abs(wind), downwind)):
                 yield from self._track(routine.track(downwind))
                 return
+        self._refused = True
         raise _CutShort(objection)
 
     def _first_flight(self) -> Steps:

@@ -66,6 +66,7 @@ class Summary(Struct, frozen=True):
     warnings: list[str]
     files: dict[str, str]
     ended_on_ground: bool | None = None  # truly, landed or not
+    refused: bool = False  # by the wind check, from the first hover
 
     @property
     def succeeded(self) -> bool:
@@ -174,7 +175,7 @@ class Trace:
         metres, roll = pose_errors(flown[during], steps["intended"][during], self.range_m)
         estimate_metres, estimate_roll = pose_errors(steps["estimated"][during], flown[during], self.range_m)
         return Summary(
-            *outcome,
+            **outcome._asdict(),
             simulated=simulated,
             position_rms_m=_rms(metres),
             position_max_m=_most(metres),

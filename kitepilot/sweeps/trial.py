@@ -19,7 +19,6 @@ from kitepilot.sweeps.plan import Run
 Verdict = Literal["success", "refused", "failure"]
 
 OVERTIME_S = 600.0  # beyond the routine; such a flight would never end
-_REFUSAL_MARK = "--force"  # only the wind check offers it
 
 
 class Result(Struct, frozen=True):
@@ -68,4 +67,4 @@ def verdict(summary: Summary, events: Sequence[Event], scheduled: Sequence[Fault
         return "success", ""
     if not summary.landed:
         return "failure", f"did not land: {summary.reason}"
-    return "refused" if _REFUSAL_MARK in summary.reason else "failure", summary.reason
+    return "refused" if summary.refused else "failure", summary.reason

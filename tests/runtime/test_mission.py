@@ -125,6 +125,7 @@ def test_a_wind_that_seems_wrong_is_watched_for_ten_seconds_more(objections, com
     assert (flight.phase == Phase.ROUTINE) == completed
     assert asked_s[-1] - asked_s[0] == pytest.approx(3.3 if completed else 10.0, abs=0.2)
     assert completed or (mission.outcome.landed and "too little wind" in mission.outcome.reason)
+    assert completed or mission.outcome.refused
 
 
 def test_a_timed_track_only_warns_and_does_not_wait(monkeypatch):

@@ -8,7 +8,6 @@ from kitepilot.cli.main import main
 from kitepilot.errors import InputError
 from kitepilot.messages import Event
 from kitepilot.rig import Rig
-from kitepilot.runtime.mission import Mission
 from kitepilot.runtime.summary import Summary
 from kitepilot.sim.faults import Fault
 from kitepilot.sweeps import trial
@@ -43,8 +42,10 @@ def test_a_mistake_is_named_even_if_no_draw_meets_it(tmp_path, value):
         draw_plan(tmp_path / "s.toml", 1)
 
 
-def summary(touch_m_s, landed=False, reason="", down=True):
-    return Summary(landed, False, reason, True, *[None] * 5, touch_m_s, False, 9, 30, 1, [], {}, down)
+def summary(touch_m_s, landed=False, reason="", down=True, refused=False):
+    return Summary(
+        landed, False, reason, True, *[None] * 5, touch_m_s, False, 9, 30, 1, [], {}, down, refused
+    )
 
 
 def test_only_a_scheduled_fault_earns_the_fail_safes_limit():
@@ -56,10 +57,12 @@ def test_only_a_scheduled_fault_earns_the_fail_safes_limit():
 
 
 def test_a_refusal_in_the_first_hover_is_a_failure_only_if_the_landing_is():
-    with pytest.raises(InputError) as refusal:
-        Mission.named(Rig(), "circle", wind_m_s=1)
-    assert trial.verdict(summary(1, True, str(refusal.value)), [], [])[0] == "refused"
-    assert trial.verdict(summary(3, True, str(refusal.value)), [], [])[0] == "failure"
+    assert trial.verdict(summary(1, True, "too little wind", refused=True), [], [])[0] == "refused"
+    assert trial.verdict(summary(3, True, "too little wind", refused=True), [], [])[0] == "failure"
+
+
+def test_no_wording_of_a_reason_makes_it_a_refusal():
+    assert trial.verdict(summary(1, True, "my --force.toml was cut short"), [], [])[0] == "failure"
 
 
 def test_a_flights_exception_is_its_failure(tmp_path, monkeypatch):
