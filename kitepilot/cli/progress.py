@@ -19,7 +19,7 @@ REDRAW_S = 0.5  # of flight
 def watching() -> Iterator[Watcher]:
     """Ctrl-C lands, a second one stops, and a third leaves at once."""
     console, wishes, commands = Console(stderr=True, highlight=False), [Action.LAND, Action.STOP], []
-    drawn_s = -math.inf
+    drawn_s = -math.inf if console.is_terminal else math.inf
 
     def interrupt(*_: object) -> None:
         if not wishes:
@@ -31,7 +31,7 @@ def watching() -> Iterator[Watcher]:
         status, estimate = outputs.status, outputs.estimate
         for event in outputs.events:
             console.print(Text(f"{event.t_s:6.1f} s  {event.text}", "red" if event.fault else ""))
-        if console.is_terminal and estimate and status.t_s > drawn_s + REDRAW_S:
+        if estimate and status.t_s > drawn_s + REDRAW_S:
             drawn_s, (azimuth, elevation, roll) = status.t_s, map(math.degrees, estimate.pose)
             pose = f"azimuth {azimuth:z4.0f}°  elevation {elevation:z3.0f}°  roll {roll:z5.0f}°"
             live.update(Text(f"{status.t_s:6.1f} s  {pose}  pull {estimate.pull_n:z3.0f} N"), refresh=True)

@@ -1,10 +1,12 @@
 """`kitepilot sim`: a dry run."""
 
 import argparse
+import os
 from pathlib import Path
 
 from kitepilot.cli.flight_options import add_flight_options, chosen_rig, finish, wind_speed
 from kitepilot.errors import InputError
+from kitepilot.runtime.threads import ONE_THREAD
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    os.environ.update(ONE_THREAD | dict(os.environ))
     from kitepilot.cli.progress import watching
     from kitepilot.runtime.dry_run import dry_run
     from kitepilot.runtime.flying import fly_in_real_time

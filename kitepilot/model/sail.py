@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
+from kitepilot.kernels import kernel
 from kitepilot.messages import Attitude, Floats, Pose
 from kitepilot.model.frames import direction_angles, line_from_earth, turn_y, turn_z, wrap
+from kitepilot.model.vectors import into, rolled_axes
 from kitepilot.rig.kite import Kite
 
 
@@ -25,6 +27,12 @@ def spar_ends(kite: Kite, pose: Pose, attitude: Attitude, range_m: float) -> Flo
 
 def pose_of(ends: Floats, near_roll: float = 0.0) -> Pose:
     """The pose of four spar ends, with the roll that lies within half a turn of `near_roll`."""
-    azimuth, elevation = direction_angles((ends[0] + ends[1]).tolist())
-    _, right, down = (line_from_earth(azimuth, elevation) @ (ends[1] - ends[0])).tolist()
-    return Pose(azimuth, elevation, near_roll + wrap(math.atan2(down, right) - near_roll))
+    (x0, y0, z0), (x1, y1, z1), _, _ = ends.tolist()
+    azimuth, elevation = direction_angles([x0 + x1, y0 + y1, z0 + z1])
+    return Pose(azimuth, elevation, _roll(azimuth, elevation, x1 - x0, y1 - y0, z1 - z0, float(near_roll)))
+
+
+@kernel
+def _roll(azimuth: float, elevation: float, x: float, y: float, z: float, near_roll: float) -> float:
+    _, right, down = into(rolled_axes(azimuth, elevation, 0.0), (x, y, z))
+    return near_roll + wrap(math.atan2(down, right) - near_roll)

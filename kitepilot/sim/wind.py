@@ -37,9 +37,9 @@ def _waves(wind: Wind, rng: np.random.Generator) -> Floats:
 @kernel
 def _eddies(waves: Floats, x: float, y: float, z: float) -> Three:
     u = v = w = 0.0
-    for wave in waves:
-        swing = math.sin(wave[0] * x + wave[1] * y + wave[2] * z + wave[3])
-        u, v, w = u + swing * wave[4], v + swing * wave[5], w + swing * wave[6]
+    for i in range(len(waves)):
+        swing = math.sin(waves[i, 0] * x + waves[i, 1] * y + waves[i, 2] * z + waves[i, 3])
+        u, v, w = u + swing * waves[i, 4], v + swing * waves[i, 5], w + swing * waves[i, 6]
     return u, v, w
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from kitepilot.messages import Attitude, Floats, Image, Pose
 from kitepilot.rig.kite import Kite
+from kitepilot.vision.compare import compare, room_for_slopes
 from kitepilot.vision.look import BOUNDS, Look, blank_look, expected_shape, prior_of
 from kitepilot.vision.mount import MountedCamera
 from kitepilot.vision.outline import (
@@ -14,13 +15,11 @@ from kitepilot.vision.outline import (
     DAZZLE,
     DEPTH,
     GAIN,
-    PARAMETERS,
     SHOWN_COLUMNS,
     SLEEVE,
     TURN,
     X,
     Y,
-    compare,
     corner_pixels,
     covered_cells,
     samples_per_m,
@@ -139,7 +138,7 @@ class _Window:
         corners = corner_pixels(self._kite, p, lens, self._plane)
         grid = cut_window(image, lens, self._plane, corners, margin + 2.5, binning)
         self._samples = fill_behind(grid, covered_cells(self._kite, p, self._rates, grid, margin))
-        self._slopes = np.empty((PARAMETERS + 1, 3 * len(self._samples)), np.float32)
+        self._slopes = room_for_slopes(self._samples)
         self._shown = np.empty((len(self._samples), SHOWN_COLUMNS))
         self._cut_at = p.tolist()
 

@@ -1,7 +1,7 @@
 """What vision has learned of the sail: its pattern, and how its shape differs from the drawing."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Look:
     oddity: Floats  # each parameter's difference from what was expected, above its variance
 
     def copy(self) -> "Look":
-        return replace(self, pattern=self.pattern.copy(), sleeve=self.sleeve.copy())
+        return Look(self.pattern.copy(), self.sleeve.copy(), self.oddity)
 
 
 def blank_look(kite: Kite, cell_m: float) -> Look:

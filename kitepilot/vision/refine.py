@@ -44,15 +44,20 @@ class Agreement(NamedTuple):
 
 @kernel_vectorised
 def _products(slopes: Singles) -> Floats:
-    products = np.empty((PARAMETERS, PARAMETERS + 1))
-    for a in range(PARAMETERS):
-        for b in range(a, PARAMETERS + 1):
-            total = np.float32(0)
+    """Of each row with each. Two rows meet four at a time, since reading them is what takes the time."""
+    products, last = np.empty((PARAMETERS + 1, PARAMETERS + 1)), PARAMETERS
+    for top in range(0, PARAMETERS, 2):
+        for left in range(top, PARAMETERS + 1, 4):
+            a, b, c, d = left, min(left + 1, last), min(left + 2, last), min(left + 3, last)
+            a0 = b0 = c0 = d0 = a1 = b1 = c1 = d1 = np.float32(0)
             for j in range(slopes.shape[1]):
-                total += slopes[a, j] * slopes[b, j]
-            products[a, b] = total * _INDEPENDENCE
-            if b < PARAMETERS:
-                products[b, a] = products[a, b]
+                s0, s1 = slopes[top, j], slopes[top + 1, j]
+                sa, sb, sc, sd = slopes[a, j], slopes[b, j], slopes[c, j], slopes[d, j]
+                a0, b0, c0, d0 = a0 + s0 * sa, b0 + s0 * sb, c0 + s0 * sc, d0 + s0 * sd
+                a1, b1, c1, d1 = a1 + s1 * sa, b1 + s1 * sb, c1 + s1 * sc, d1 + s1 * sd
+            for column, upper, lower in ((a, a0, a1), (b, b0, b1), (c, c0, c1), (d, d0, d1)):
+                products[top, column] = products[column, top] = upper * _INDEPENDENCE
+                products[top + 1, column] = products[column, top + 1] = lower * _INDEPENDENCE
     return products
 
 

@@ -8,6 +8,7 @@ from kitepilot.model.sail import spar_ends
 from kitepilot.rig import Rig
 from kitepilot.rig.kite import Kite
 from kitepilot.sim.camera import RenderedCamera
+from kitepilot.sim.render.canvas import Canvas
 from kitepilot.sim.render.revolution import SLEEVE_WIDTH_M
 from kitepilot.sim.scenery import Scenery
 from kitepilot.vision.lens import Lens, default_lens
@@ -159,3 +160,17 @@ def test_a_kite_behind_the_camera_or_nowhere_paints_nothing():
 def test_an_unreadable_sky_photo_is_refused(tmp_path):
     with pytest.raises(InputError, match="sky_photo"):
         camera_with(sky_photo=str(tmp_path / "gone.jpg"))
+
+
+def test_defocus_is_a_gaussian_blur():
+    corners, quads = (
+        np.array([[20.3, 15.1], [40.2, 18.6], [37.7, 33.4], [18.5, 30.9]]),
+        np.array([[0, 1, 2, 3]]),
+    )
+    images = []
+    for defocus_px in (0.0, 1.3):
+        canvas = Canvas(64, 48, 0.0, defocus_px, np.random.default_rng(0))
+        canvas.paint(corners, np.zeros((4, 2)), quads, np.array([[250.0, 120.0, 60.0, 1.0]]))
+        images.append(canvas.image.astype(np.float32))
+    assert images[0].max() == 250
+    assert np.abs(cv2.GaussianBlur(images[0], (9, 9), 1.3) - images[1]).max() < 1

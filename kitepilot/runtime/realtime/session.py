@@ -33,6 +33,7 @@ from kitepilot.runtime.realtime.processes import (
     VISION,
     WINCH,
 )
+from kitepilot.runtime.threads import ONE_THREAD
 from kitepilot.sim.scenario import Scenario
 from kitepilot.vision.lens_file import lens_of, lens_text
 
@@ -43,7 +44,6 @@ STAKE = "Stake the lines before you cut the power or walk out: free drums can la
 LONGEST_PARENT = 60  # bytes of the folder's own path, since a socket's may have only 103
 TAKE_OVER_S = 3.0  # for the spare node, once the winch node is silent
 POLL_S = 0.02
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
 
 
 class Session:

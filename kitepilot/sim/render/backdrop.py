@@ -108,10 +108,15 @@ class Backdrop:
 
     def _draw_sky(self) -> Image:
         ahead, right = (
-            cells + np.float32(speed * self._drawn_s % CLOUD_CELLS)
+            _wrapped(cells + np.float32(speed * self._drawn_s % CLOUD_CELLS))
             for cells, speed in zip(self._cloud_cells, self._drift_cells_s, strict=True)
         )
         clouds = cv2.remap(self._clouds, ahead, right, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
         clear = cv2.cvtColor(cv2.extractChannel(clouds, 3), cv2.COLOR_GRAY2BGR)
         sky = cv2.add(cv2.multiply(self._sky, clear, scale=1 / 255), cv2.cvtColor(clouds, cv2.COLOR_BGRA2BGR))
         return np.asarray(cv2.resize(cv2.add(sky, self._glare), self._size), np.uint8)
+
+
+def _wrapped(cells: Texture) -> Texture:
+    """OpenCV would wrap them itself, but takes three times as long."""
+    return np.asarray(cells - CLOUD_CELLS * np.floor(cells / CLOUD_CELLS))

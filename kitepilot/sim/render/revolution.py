@@ -67,6 +67,21 @@ def _place(ends: Floats, eye: Floats, grid: Floats, corners: Floats, normals: Fl
                 corners[station * grid.shape[1] + row, k] = on_edge + down * spar[k] + sleeve_m * across[k]
 
 
+@kernel
+def _lit(colors: Floats, normals: Floats, sunlight: Floats) -> Floats:
+    """From each sail's colours to one list of them."""
+    lit = np.ones((2 * colors.shape[1], 4))
+    for side in range(2):
+        behind = (
+            normals[side, 0] * sunlight[0] + normals[side, 1] * sunlight[1] + normals[side, 2] * sunlight[2]
+        )
+        light = AMBIENT + max(SHINING_THROUGH * behind, -SUNLIT * behind)
+        for quad in range(colors.shape[1]):
+            for channel in range(3):
+                lit[side * colors.shape[1] + quad, channel] = light * colors[side, quad, channel]
+    return lit
+
+
 def _lay_out(pattern: str, colors: int, columns: int, rng: np.random.Generator) -> NDArray[np.int64]:
     """The colour of each panel of one sail, by column from the centre and row from the sleeve."""
     order = rng.permutation(colors)
@@ -98,8 +113,7 @@ class Revolution:
             sail[2] *= 1 - 0.7 * backlit
             sail += 0.55 * backlit * (VEIL_BGR - sail)
         half = np.concatenate([np.tile(SLEEVE_BGR, (len(sail), 1, 1)), sail], axis=1)
-        halves = np.stack([half[::-1], half]).reshape(2, -1, 3)
-        self._colors = np.concatenate([halves, np.ones((*halves.shape[:2], 1))], axis=2)
+        self._colors = np.stack([half[::-1], half]).reshape(2, -1, 3)
 
         right_m = np.r_[-outboard_m[::-1], outboard_m]
         depths = np.r_[0, np.linspace(0, 1, layout.shape[1] + 1)]
@@ -120,7 +134,4 @@ class Revolution:
     def mesh(self, spar_ends: Floats, eye: Floats, sunlight: Floats) -> Mesh:
         """`sunlight` points at the sun, and its length is the sun's strength."""
         corners, normals = self.corners(spar_ends, eye)
-        colors = self._colors.copy()
-        for side, behind in enumerate((normals @ sunlight).tolist()):
-            colors[side, :, :3] *= AMBIENT + max(SHINING_THROUGH * behind, -SUNLIT * behind)
-        return Mesh(corners, self._quads, colors.reshape(-1, 4))
+        return Mesh(corners, self._quads, _lit(self._colors, normals, sunlight))
