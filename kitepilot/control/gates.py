@@ -27,6 +27,11 @@ class Standing(NamedTuple):
     blind: bool  # the winch node ignores steering
 
 
+def launch_pull_n(rig: Rig) -> tuple[float, float]:
+    """The least and the most on the parked kite. Aloft the wind is stronger, and one line takes as much."""
+    return LEAST_PULL_WEIGHTS * rig.kite.mass_kg * GRAVITY_M_S2, rig.winch.max_tension_n
+
+
 class Gates:
     def __init__(self, rig: Rig, keep_out: KeepOut, alarms: Alarms) -> None:
         self._rig, self._keep_out, self._alarms = rig, keep_out, alarms
@@ -79,12 +84,11 @@ class Gates:
             return "the kite stands on a tip; walk out and stand it on its feet or its leading edge"
         if abs(pose.roll) > rig.limits.max_twists * math.tau + 1:
             return "the lines have more twists than limits.max_twists; undo them and confirm the count"
-        if pull_n < (least_n := LEAST_PULL_WEIGHTS * rig.kite.mass_kg * GRAVITY_M_S2):
+        least_n, most_n = launch_pull_n(rig)
+        if pull_n < least_n:
             cause = "there is too little wind, or the kite lies flat and someone must walk out"
             return f"pull is {max(pull_n, 0.0):.1f} N, needs {least_n:.1f} N; {cause}"
-        if pull_n > (
-            most_n := rig.winch.max_tension_n
-        ):  # aloft the wind is stronger, and one line takes as much
+        if pull_n > most_n:
             return f"pull is {pull_n:.0f} N, and may be {most_n:.0f} N; there is too much wind"
         return ""
 

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from kitepilot.control.footing import FRESH_S, level_roll
+from kitepilot.control.gates import launch_pull_n
 from kitepilot.control.line_watch import NAMES
-from kitepilot.control.symptoms import LEAST_PULL_WEIGHTS, WIDEST_WIND
+from kitepilot.control.symptoms import WIDEST_WIND
 from kitepilot.messages import ControlOutputs, Estimate, Sighting, WinchReading
 from kitepilot.model.forms import flying_form
-from kitepilot.model.frames import AIR_DENSITY_KG_M3, GRAVITY_M_S2
+from kitepilot.model.frames import AIR_DENSITY_KG_M3
 from kitepilot.rig import Rig
 
 BATTERY_RESERVE_V = 0.5  # above the level at which the kite is landed
@@ -81,7 +82,7 @@ def kite_in_view(rig: Rig, estimate: Estimate | None) -> Finding:
 
 def pull(rig: Rig, pull_n: float) -> Finding:
     """By the launch's own limits."""
-    least_n, most_n = _pull_limits_n(rig)
+    least_n, most_n = launch_pull_n(rig)
     cure = ""
     if pull_n < least_n:
         cure = f", and a launch needs {least_n:.1f} N. Stand the kite up if it lies flat, or wait for wind."
@@ -93,18 +94,13 @@ def pull(rig: Rig, pull_n: float) -> Finding:
 def wind(rig: Rig, hand_held_m_s: float) -> Finding:
     """By the same limits, for the sail held square to this wind."""
     per_m2_s2 = AIR_DENSITY_KG_M3 * rig.aerodynamics.normal_force * flying_form(rig)[0].sail_area_m2
-    least_m_s, most_m_s = (math.sqrt(limit_n / per_m2_s2) for limit_n in _pull_limits_n(rig))
+    least_m_s, most_m_s = (math.sqrt(limit_n / per_m2_s2) for limit_n in launch_pull_n(rig))
     cure = ""
     if hand_held_m_s < least_m_s:
         cure = f", and this kite needs {least_m_s:.1f} m/s. Wait for more."
     elif hand_held_m_s > most_m_s:
         cure = f", and these winches hold {most_m_s:.1f} m/s. Wait for less, or fly a vented sail."
     return Finding("wind", not cure, f"{hand_held_m_s:.1f} m/s by hand{cure}")
-
-
-def _pull_limits_n(rig: Rig) -> tuple[float, float]:
-    weight_n = rig.kite.mass_kg * GRAVITY_M_S2
-    return LEAST_PULL_WEIGHTS * weight_n, rig.winch.max_tension_n
 
 
 def _nodes(health: Mapping[str, bool]) -> Finding:

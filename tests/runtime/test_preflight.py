@@ -3,9 +3,12 @@ import math
 import pytest
 from msgspec.structs import replace
 
-from kitepilot.messages import Pose, Sighting
+from kitepilot.control.failsafes import Alarms
+from kitepilot.control.gates import Gates, Standing
+from kitepilot.control.keep_out import KeepOut
+from kitepilot.messages import Action, Command, Phase, Pose, Sighting
 from kitepilot.rig import Rig
-from kitepilot.runtime.preflight import kite_in_view, live_checks
+from kitepilot.runtime.preflight import kite_in_view, live_checks, pull
 from tests.flights import Flight
 
 
@@ -58,6 +61,13 @@ def test_each_fault_of_the_kite_fails_one_check_with_its_cure(sound, change, nam
     outputs = replace(sound["outputs"], estimate=replace(sound["outputs"].estimate, **change))
     failed = failures(sound, outputs=outputs)
     assert list(failed) == [name] and cure in failed[name]
+
+
+@pytest.mark.parametrize("pull_n", [2.0, 4.0, 5.0, 30.0, 59.0, 61.0, 79.0, 81.0, 300.0])
+def test_the_check_of_pull_passes_just_when_a_launch_would(sound, pull_n):
+    rig, estimate = Rig(), replace(sound["outputs"].estimate, pull_n=pull_n)
+    gates, parked = Gates(rig, KeepOut(rig), Alarms()), Standing(Phase.PARKED, 9.0, True, False, False)
+    assert pull(rig, pull_n).ok == (not gates.refusal(Command("", Action.LAUNCH), parked, estimate))
 
 
 def test_a_kite_just_left_of_centre_stands_at_plain_zero(sound):
