@@ -13,6 +13,7 @@ import tomlkit
 from msgspec.structs import replace
 
 from kitepilot.errors import InputError
+from kitepilot.files.claims import claim_first
 from kitepilot.files.text import plain_name, read_text
 from kitepilot.files.toml import LIMIT_MB, convert
 from kitepilot.rig import Rig, load_rig
@@ -65,7 +66,8 @@ def replace_file(path: Path, content: bytes) -> Path | None:
             os.fsync(file.fileno())
         if path.exists():
             backups = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
-            backup = next(name for name in backups if not name.exists())
+            backup = claim_first(backups)
+            assert backup
             shutil.copy2(path, backup)
             shutil.copymode(path, draft)
         draft.replace(path)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kitepilot.cli.numbers import number
 from kitepilot.errors import InputError
+from kitepilot.files.claims import claim, unless_empty
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,17 +26,18 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--from must be less than --to. Give both in seconds from the start of the log.")
     flight, span = read_flight(args.log), Span(args.start_s, args.end_s)
     path = args.out or args.log.with_name(f"{args.log.stem}{'-track' if args.track else ''}.csv")
-    if path.is_file():
-        raise InputError(f"{path} exists. Remove it, or name another file with --out.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.is_file() or not path.exists():  # a pipe or a device is simply written to
+        claim(path, "Remove it, or name another file with --out.")
     if args.track:
-        taken = write_flown_track(flight, path, span)
+        with unless_empty(path):
+            taken = write_flown_track(flight, path, span)
         print(f"Wrote the flight from {taken.start_s:.1f} s to {taken.end_s:.1f} s as the track {path}")
     else:
         with path.open("w", encoding="utf-8-sig", newline="") as file:  # the mark is for spreadsheets
             rows = write_table(flight, file, span)
         if not rows:
-            path.unlink()
+            if path.is_file():
+                path.unlink()
             raise InputError(f"{args.log} has no step in that time. Check --from and --to, or the log.")
         print(f"Wrote {rows} rows to {path}")
     return 0

@@ -1,10 +1,10 @@
 """`kitepilot report`: write a flight's report page."""
 
 import argparse
-from itertools import count
 from pathlib import Path
 
 from kitepilot.errors import InputError
+from kitepilot.files.claims import claim_numbered, unless_empty
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,14 +19,12 @@ def run(args: argparse.Namespace) -> int:
     from kitepilot.runtime.summary import Trace
 
     flight = read_flight(args.log)
-    path = wanted = args.out or args.log.with_suffix(".html")
+    wanted = args.out or args.log.with_suffix(".html")
     if wanted.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {wanted}: not a page's name. End it in .html.")
-    numbers = count(2)
-    while path.exists():
-        path = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    for t_s, text in write_report(path, args.log.stem, Trace.of(flight), flight.rig)[:1]:
+    with unless_empty(claim_numbered(wanted)) as path:
+        problems = write_report(path, args.log.stem, Trace.of(flight), flight.rig)
+    for t_s, text in problems[:1]:
         print(f"What went wrong first, at {t_s:.1f} s: {text}")
     print(f"Wrote {path}")
     return 0

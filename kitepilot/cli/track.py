@@ -52,9 +52,6 @@ def run(args: argparse.Namespace) -> int:
     footage = open_footage(args.sources, args.fps)
     name = args.sources[0].resolve().stem
     table, film = (args.out / f"{name}-tracked{suffix}" for suffix in (".csv", ".avi"))
-    for path in (table, film):
-        if path.exists():
-            raise InputError(f"{path} exists. Remove it, or name another folder with --out.")
     rig = load_rig(args.rig) if args.rig else None
     tracker: Tracker = PoseTracker(rig, lens_of(rig)) if rig else PatchTracker(args.color, args.span_px)
     console = Console(stderr=True)

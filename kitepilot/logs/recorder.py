@@ -7,13 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from importlib.metadata import version
-from itertools import count
 from pathlib import Path
 
 import msgspec
 from mcap.writer import Writer
 
-from kitepilot.errors import InputError
+from kitepilot.files.claims import claim, claim_numbered
 from kitepilot.logs.clips import Clip, Clipper, History, compress
 from kitepilot.logs.format import CHANNELS, FORMAT, HEADER_NAME, TOPICS, encode
 from kitepilot.messages import ControlInputs, ControlOutputs, Estimate, Frame, Sighting, Truth
@@ -26,10 +25,8 @@ CLIPS_PER_STEP = 8  # a fault's frames are compressed a few at a time, so that n
 
 
 def new_log_path(folder: Path) -> Path:
-    """A name that no earlier flight in the folder has."""
-    stem = datetime.now().strftime("flight-%Y%m%d-%H%M%S")
-    paths = (folder / (f"{stem}-{number}.mcap" if number > 1 else f"{stem}.mcap") for number in count(1))
-    return next(path for path in paths if not path.exists())
+    """An empty file, which no other flight has. Its `Recorder` is to be told that it is `claimed`."""
+    return claim_numbered(folder / datetime.now().strftime("flight-%Y%m%d-%H%M%S.mcap"))
 
 
 class Recorder:
@@ -41,6 +38,7 @@ class Recorder:
         rig: Rig,
         lens: Lens,
         *,
+        claimed: bool = False,
         all_frames: bool = False,
         notes: dict[str, str] | None = None,
     ) -> None:
@@ -56,13 +54,7 @@ class Recorder:
             "lens": lens_text(lens),
             "notes": encode(notes or {}).decode(),
         }
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            self._file = path.open("xb")
-        except FileExistsError as error:
-            raise InputError(
-                f"{path} exists, and a log is never overwritten. Choose another name."
-            ) from error
+        self._file = (path if claimed else claim(path, "Choose another name.")).open("wb")
         self._writer = Writer(self._file)
         self._writer.start()
         self._writer.add_metadata(HEADER_NAME, header)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kitepilot.devices.interfaces import Field
+from kitepilot.files.claims import unless_empty
 from kitepilot.logs.flight import read_flight
 from kitepilot.logs.recorder import Recorder, new_log_path
 from kitepilot.messages import Command, ControlOutputs, Truth
@@ -42,9 +43,9 @@ def fly_in_lock_step(
     with ExitStack() as stack:
         recorder = film = None
         if out is not None:
-            log = new_log_path(out)
+            log = stack.enter_context(unless_empty(new_log_path(out)))
             recorder = stack.enter_context(
-                closing(Recorder(log, rig, lens, all_frames=all_frames, notes=notes))
+                closing(Recorder(log, rig, lens, claimed=True, all_frames=all_frames, notes=notes))
             )
             files["log"] = str(log)
             if video:

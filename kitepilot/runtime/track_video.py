@@ -10,6 +10,7 @@ from typing import Protocol
 import cv2
 
 from kitepilot.errors import InputError
+from kitepilot.files.claims import claim, unless_empty
 from kitepilot.messages import Frame
 from kitepilot.rig import Rig
 from kitepilot.vision.lens import Lens
@@ -79,8 +80,11 @@ def track_frames(
             except InputError as error:
                 raise InputError(f"{name or f'frame {count}'}: {error}") from None
             if not count:  # only now, so that footage which does not suit the rig leaves nothing behind
-                table.parent.mkdir(parents=True, exist_ok=True)
-                file = files.enter_context(table.open("x", encoding="utf-8-sig", newline=""))
+                for path in (table, film):
+                    files.enter_context(
+                        unless_empty(claim(path, "Remove it, or name another folder with --out."))
+                    )
+                file = files.enter_context(table.open("w", encoding="utf-8-sig", newline=""))
                 rows = csv.DictWriter(file, ("frame", "t_s", "seen", *tracker.columns, "picture"))
                 rows.writeheader()
                 size = frame.image.shape[1::-1]

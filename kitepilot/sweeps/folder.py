@@ -1,6 +1,7 @@
 """A sweep's folder: each result is kept as it comes, and only beside results of the same settings."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,7 @@ import tomlkit
 
 import kitepilot
 from kitepilot.errors import InputError
+from kitepilot.files.claims import claim
 from kitepilot.rig import Rig
 from kitepilot.routines.load import load_routine
 from kitepilot.sweeps.plan import Plan, Run
@@ -60,7 +62,8 @@ class Folder:
                 )
         if not kept and path.is_dir() and any(path.iterdir()):
             raise InputError(f"{path} holds other files. Give --out a new or empty folder.")
-        path.mkdir(parents=True, exist_ok=True)
+        if not kept:
+            claim(record, "Another sweep has just started there; choose another --out.")
         _write_whole(record, msgspec.json.encode(kept | settings))
 
     def scenario_path(self, run: Run) -> Path:
@@ -79,6 +82,6 @@ class Folder:
 
 
 def _write_whole(path: Path, data: bytes) -> None:
-    draft = path.with_suffix(".part")
+    draft = path.with_suffix(f".{os.getpid()}.part")  # the same sweep may be running twice
     draft.write_bytes(data)
     draft.replace(path)

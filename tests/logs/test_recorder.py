@@ -3,6 +3,7 @@ import math
 import os
 import random
 import resource
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -78,11 +79,19 @@ def test_a_kill_loses_at_most_half_a_second(tmp_path):
 
 
 def test_a_log_is_never_overwritten(tmp_path):
-    path = write_log(new_log_path(tmp_path), STEPS)
+    path = write_log(tmp_path / "a.mcap", STEPS)
     with pytest.raises(InputError, match="never overwritten"):
         open_recorder(path)
-    assert new_log_path(tmp_path) != path
     assert len(read_flight(path).outputs) == len(STEPS)
+
+
+def test_flights_that_start_in_one_second_each_get_a_log(tmp_path):
+    paths = [new_log_path(tmp_path / "new") for _ in range(5)]
+    for count, path in enumerate(paths):
+        with closing(open_recorder(path, claimed=True)) as recorder:
+            for step in STEPS[:count]:
+                recorder.step(*step)
+    assert [len(read_flight(path).outputs) for path in paths] == list(range(5))
 
 
 def test_a_full_disk_raises_nothing_and_keeps_what_was_written(tmp_path):

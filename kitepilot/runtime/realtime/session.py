@@ -12,7 +12,10 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+from msgspec.structs import replace
+
 from kitepilot.errors import DeviceError, InputError
+from kitepilot.files.claims import unless_empty
 from kitepilot.logs.recorder import new_log_path
 from kitepilot.messages import Action, Command
 from kitepilot.rig import Rig
@@ -64,13 +67,14 @@ class Session:
                 f'camera.driver is "{rig.camera.driver}" and winch.driver is "{rig.winch.driver}", '
                 "but a real flight needs real ones. For a dry run use `kitepilot sim --realtime`."
             )
-        self.log_path = new_log_path(out_dir.resolve())
+        self._out_dir = out_dir.resolve()
+        self.log_path = Path()  # once started
         self.simulated = scenario is not None
         self.address = ""  # for `BusClient`, once started
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         self.failures: dict[str, str] = {}  # after closing: why each node that failed did so
         lens = lens_text(simulated_lens(rig) if scenario else lens_of(rig))
-        self._plan = Plan(rig, lens, str(self.log_path), scenario, all_frames, notes or {}, patient)
+        self._plan = Plan(rig, lens, "", scenario, all_frames, notes or {}, patient)
         self._undo, self._driven_s = ExitStack(), -math.inf
         self._silent: set[str] = set()  # not waited for at the end
 
@@ -114,11 +118,11 @@ class Session:
         return False
 
     def _start(self) -> None:
-        self.log_path.parent.mkdir(parents=True, exist_ok=True)
+        self.log_path = self._undo.enter_context(unless_empty(new_log_path(self._out_dir)))
         parent = "/tmp" if len(os.fsencode(tempfile.gettempdir())) > LONGEST_PARENT else None
         self.address = tempfile.mkdtemp(prefix="kitepilot-", dir=parent)  # only this user may enter it
         folder = Path(self.address)
-        write_plan(folder, self._plan)
+        write_plan(folder, replace(self._plan, log_path=str(self.log_path)))
         self._undo.enter_context(occupy(folder))
         if self.simulated:
             create_simulated_clock(folder)

@@ -18,7 +18,9 @@ CLIPS_PER_ROUND = 20  # on a computer too slow for all frames, some are dropped 
 def run(post: Post) -> None:
     plan, path = post.plan, Path(post.plan.log_path)
     try:
-        recorder = Recorder(path, plan.rig, post.lens, all_frames=plan.all_frames, notes=plan.notes)
+        recorder = Recorder(
+            path, plan.rig, post.lens, claimed=True, all_frames=plan.all_frames, notes=plan.notes
+        )
     except OSError as error:
         raise InputError(
             f"{path}: {error.strerror}. Make room, or name another folder with --out."
