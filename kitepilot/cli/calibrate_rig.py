@@ -48,7 +48,7 @@ def pose(args: argparse.Namespace) -> None:
     print(f"\nThe plumb line's three places agree to {fit.plumb_disagreement_deg:.3f}°.")
     for place, station in fit.stations.items():
         print(
-            f"The kite stood {place} at {station.azimuth_deg:+.1f}°, on ground {station.ground_m:+.2f} m "
+            f"The kite stood {place} at {station.azimuth_deg:+z.1f}°, on ground {station.ground_m:+z.2f} m "
             "high."
         )
     site.save("pose", fit.changes())
@@ -68,7 +68,7 @@ def lines(args: argparse.Namespace) -> None:
     with site.field({"stake": TIE_UP.format(pull_n=max_pull_n(site.rig))}) as field:
         fit = calibrate_lines(site.rig, field, args.distance_m)
     for line, error_m, stiffness_n in zip(LINES, fit.errors_m, fit.stiffness_n, strict=True):
-        print(f"{line.replace('_', ' '):13}{1000 * error_m:+7.1f} mm {stiffness_n:7.0f} N per unit strain")
+        print(f"{line.replace('_', ' '):13}{1000 * error_m:+z7.1f} mm {stiffness_n:7.0f} N per unit strain")
     print(f"The pulls agree to {1000 * fit.drift_m:.1f} mm.")
     site.save("lines", fit.changes())
 

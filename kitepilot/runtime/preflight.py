@@ -53,7 +53,7 @@ def box_checks(rig: Rig, reading: WinchReading | None) -> list[Finding]:
     if (heat_c := reading.temperature_c) is not None:
         most_c = winch.max_temperature_c
         cure = "" if heat_c < most_c else f", and may be {most_c:.0f} °C. Shade the box and let it cool."
-        findings.append(Finding("heat", not cure, f"the hottest drive is at {heat_c:.0f} °C{cure}"))
+        findings.append(Finding("heat", not cure, f"the hottest drive is at {heat_c:z.0f} °C{cure}"))
     return findings
 
 

@@ -33,14 +33,14 @@ def status_lines(client: BusClient, prompt: str) -> Group:
 def _kite(estimate: Estimate) -> str:
     azimuth, elevation, roll = map(math.degrees, estimate.pose)
     return (
-        f"kite   azimuth {azimuth:3.0f}°  elevation {elevation:2.0f}°  roll {roll:4.0f}°  "
-        f"pull {estimate.pull_n:3.0f} N  wind {estimate.mean_wind_m_s:.1f} m/s"
+        f"kite   azimuth {azimuth:z3.0f}°  elevation {elevation:z2.0f}°  roll {roll:z4.0f}°  "
+        f"pull {estimate.pull_n:z3.0f} N  wind {estimate.mean_wind_m_s:.1f} m/s"
     )
 
 
 def _winch(reading: WinchReading) -> str:
-    words = ["winch  " + " ".join(f"{1000 * payout_m:+4.0f}" for payout_m in reading.payout_m) + " mm"]
+    words = ["winch  " + " ".join(f"{1000 * payout_m:+z4.0f}" for payout_m in reading.payout_m) + " mm"]
     words += [] if reading.battery_v is None else [f"{reading.battery_v:.1f} V"]
-    words += [] if reading.temperature_c is None else [f"{reading.temperature_c:.0f} °C"]
+    words += [] if reading.temperature_c is None else [f"{reading.temperature_c:z.0f} °C"]
     words += [] if reading.link_ok else ["NO ANSWER"]
     return "  ".join([*words, *filter(None, reading.faults)])

@@ -30,7 +30,7 @@ def _spread(name: str, values: Floats, digits: int = 1) -> list[str]:
     values = values[np.isfinite(values)]
     if not len(values):
         return [name, *[NOTHING] * 4]
-    return [name, *(f"{x:.{digits}f}" for x in (values.mean(), *np.percentile(values, [50, 99, 100])))]
+    return [name, *(f"{x:z.{digits}f}" for x in (values.mean(), *np.percentile(values, [50, 99, 100])))]
 
 
 def _errors(timeline: Timeline, columns: Columns, rig: Rig) -> Element | None:
