@@ -19,6 +19,15 @@ NOISE = Pose(*np.radians([0.006, 0.006, 0.15]).tolist())
 DOWN = (Phase.SECURED, Phase.CRASHED, Phase.STOPPED)
 
 
+def aloft(wind_m_s, azimuth_deg, elevation_deg, roll_deg):
+    """A start with the sails tilted about enough to hover."""
+    tilt_deg = 0.12 * elevation_deg + 190 / wind_m_s**2
+    attitude_deg = (0.0, *[tilt_deg * math.cos(math.radians(roll_deg))] * 2)
+    return Start(
+        azimuth_deg=azimuth_deg, roll_deg=roll_deg, elevation_deg=elevation_deg, attitude_deg=attitude_deg
+    )
+
+
 class Flight(LockStep):
     """`changes` are lines of a scenario. The autopilot believes `rig`; the field is built from `true_rig`."""
 
@@ -35,11 +44,7 @@ class Flight(LockStep):
     @classmethod
     def hovering(cls, *changes, wind_m_s=6.0, azimuth_deg=0.0, elevation_deg=25.0, roll_deg=0.0, **rigs):
         """Armed in the air, and settled."""
-        tilt_deg = 0.12 * elevation_deg + 190 / wind_m_s**2
-        attitude_deg = (0.0, *[tilt_deg * math.cos(math.radians(roll_deg))] * 2)
-        start = Start(
-            azimuth_deg=azimuth_deg, roll_deg=roll_deg, elevation_deg=elevation_deg, attitude_deg=attitude_deg
-        )
+        start = aloft(wind_m_s, azimuth_deg, elevation_deg, roll_deg)
         flight = cls(f"wind.speed_m_s={wind_m_s}", *changes, start=start, **rigs)
         flight.until(Phase.PARKED)
         flight.do(Action.ARM)

@@ -1,12 +1,14 @@
 """Flies the demonstration in real time, on a simulated field that waits for no node. Needs a quiet computer.
 
 Prints the latency from a frame's arrival to the serial write that uses it, the error against lock step, and
-with --minutes each node's memory over one long flight.
+with --minutes each node's memory over one long flight. With --faults it instead kills and freezes nodes in
+flight, and prints how hard the kite comes down.
 """
 
 import argparse
 import math
 import os
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -25,6 +27,7 @@ from kitepilot.runtime.realtime.clock import open_clock
 from kitepilot.runtime.realtime.flying import run_realtime
 from kitepilot.runtime.summary import Trace
 from kitepilot.sim.scenario import Scenario
+from tests.benchmarks.node_faults import add_fault_options, try_faults
 
 SAMPLE_PERIOD_S = 5.0
 
@@ -102,7 +105,10 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=3, help="of the demonstration")
     parser.add_argument("--minutes", type=float, default=0, help="of one more flight, to watch memory")
     parser.add_argument("--patient", action="store_true", help="let the field wait, on a busy computer")
+    add_fault_options(parser)
     args = parser.parse_args()
+    if args.faults:
+        sys.exit(try_faults(args))
     with tempfile.TemporaryDirectory() as scratch:
         for run in range(args.runs):
             compare(run + 1, Path(scratch), args.patient)
