@@ -9,7 +9,7 @@ from kitepilot.messages import Floats
 from kitepilot.rig import Rig
 from kitepilot.routines.judge import CRITERIA, FigureScore, judge
 from kitepilot.runtime.report.markup import NOTHING, section, table, tag
-from kitepilot.runtime.report.sky import lay_out, sky_svg
+from kitepilot.runtime.report.sky import lay_out, sky_svg, with_turns
 from kitepilot.runtime.summary import Columns, Trace
 
 MOST_CARDS = 24
@@ -63,6 +63,7 @@ def figures_section(figures: list[Figure], rig: Rig) -> Element | None:
 def _card(number: int, figure: Figure, rig: Rig) -> Element:
     title = f"{number}. {figure.marks.name}"
     scene = lay_out(rig, figure.intended, figure.flown, np.ones(len(figure.flown), bool), _CARD_PX)
+    scene = with_turns(scene, rig, figure.intended, figure.flown)
     return tag("div", tag("h3", tag("span", title), _mark("b", figure.marks.score)), sky_svg(scene, title))
 
 

@@ -21,6 +21,7 @@ _MARGIN_SPANS = 0.7
 _KITE_SPACING_SPANS = 0.8
 _KITE_SCALE = 0.6  # smaller than life, to leave the path clear
 _POINT_SPACING_PX = 2.0
+_TURN_KITES, _LEAST_TURN = 9, math.radians(30)
 
 
 class Stroke(NamedTuple):
@@ -110,6 +111,20 @@ def _stations(poses: Floats, span: float) -> Floats:
         if np.hypot(*(kept - pose)[:, :2].T).min() > _KITE_SCALE * span:
             kept = np.vstack([kept, pose])
     return kept
+
+
+def with_turns(scene: Scene, rig: Rig, intended: Floats, flown: Floats) -> Scene:
+    """A turn on the spot has no path to show it, so a row of kites along the top gives the roll in time."""
+    span, width = rig.kite.span_m / rig.lines.length_m, scene.size_px[0]
+    moved, turned = np.hypot(*np.ptp(intended[:, :2], axis=0)), np.ptp(intended[:, 2])
+    if not len(flown) or moved > span or turned < _LEAST_TURN:
+        return scene
+    shares, pitch_px = np.linspace(0, 1, _TURN_KITES), width / (_TURN_KITES + 1.5)
+    places = np.column_stack([pitch_px * (1.5 + np.arange(_TURN_KITES)), np.full(_TURN_KITES, -pitch_px)])
+    rolls = flown[(shares * (len(flown) - 1)).round().astype(int), 2]
+    row = silhouettes(rig.kite, places, rolls, 0.9 * pitch_px) * [1, -1]
+    label = ("roll, from start to end", pitch_px, 2 * pitch_px)
+    return scene._replace(kites=np.concatenate([scene.kites, row]), labels=[*scene.labels, label])
 
 
 def sky_svg(scene: Scene, title: str) -> Element:

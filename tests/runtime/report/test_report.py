@@ -5,8 +5,10 @@ from msgspec.structs import replace
 from kitepilot.cli.main import main
 from kitepilot.logs.flight import read_flight
 from kitepilot.messages import Action, Answer, Command, Event, Phase, Track
+from kitepilot.rig import Rig
 from kitepilot.runtime.report.charts import extremes
 from kitepilot.runtime.report.figures import judged
+from kitepilot.runtime.report.sky import lay_out, with_turns
 from kitepilot.runtime.summary import Trace
 from tests.logs.made_up import pose_at, step_at, write_log
 
@@ -60,3 +62,12 @@ def test_thinning_a_chart_keeps_a_spike_of_one_step():
     values[77_777] = 9
     (line,) = extremes(np.arange(180_000) / 100, values, 4.0)
     assert len(line) <= 900 and line[:, 1].max() == 9
+
+
+def test_a_turn_on_the_spot_is_drawn_upside_down_too():
+    def sails_below_edges(roll):
+        poses = np.column_stack([np.zeros(99), np.full(99, 0.5), roll * np.sin(np.linspace(0, np.pi, 99))])
+        scene = with_turns(lay_out(Rig(), poses, poses, np.ones(99, bool), (320, 220)), Rig(), poses, poses)
+        return {bool(kite[2, 1] > kite[[0, -1], 1].mean()) for kite in scene.kites}
+
+    assert sails_below_edges(np.pi) == {True, False} and sails_below_edges(0.1) == {True}
