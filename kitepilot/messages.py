@@ -239,3 +239,12 @@ class Truth(Struct, frozen=True):
     wind_m_s: Three
     on_ground: bool
     impact_m_s: float  # fastest touch of the ground since the last one of these
+
+
+class Remarks(Struct, frozen=True):
+    """All that the mission has had to say so far, which no control step knows."""
+
+    t_s: float = 0.0
+    reason: str = ""  # why it was not flown as planned
+    refused: bool = False  # by the wind check
+    warnings: tuple[str, ...] = ()

@@ -23,8 +23,10 @@ def run(args: argparse.Namespace) -> int:
     if wanted.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {wanted}: not a page's name. End it in .html.")
     with unless_empty(claim_numbered(wanted)) as path:
-        problems = write_report(path, args.log.stem, Trace.of(flight), flight.rig)
+        problems = write_report(path, args.log.stem, Trace.of(flight), flight.rig, flight.remarks)
     for t_s, text in problems[:1]:
         print(f"What went wrong first, at {t_s:.1f} s: {text}")
+    if flight.remarks.reason and not problems:
+        print(f"Not flown as planned: {flight.remarks.reason}")
     print(f"Wrote {path}")
     return 0

@@ -17,7 +17,17 @@ from zstandard import ZstdError
 from kitepilot.errors import InputError
 from kitepilot.logs.clips import restore
 from kitepilot.logs.format import CHANNELS, FORMAT, HEADER_NAME, Message, Picture, decoder
-from kitepilot.messages import ControlInputs, ControlOutputs, Estimate, Event, Frame, Sighting, Track, Truth
+from kitepilot.messages import (
+    ControlInputs,
+    ControlOutputs,
+    Estimate,
+    Event,
+    Frame,
+    Remarks,
+    Sighting,
+    Track,
+    Truth,
+)
 from kitepilot.rig import Rig
 from kitepilot.vision.lens import Lens
 from kitepilot.vision.lens_file import parse_lens
@@ -70,6 +80,11 @@ class Flight:
         accepted = {answer.id for outputs in self.outputs for answer in outputs.answers if not answer.refusal}
         commands = (command for inputs in self.inputs for command in inputs.commands)
         return [command.track for command in commands if command.track and command.id in accepted]
+
+    @cached_property
+    def remarks(self) -> Remarks:
+        """The mission's last word. It is blank if there was none."""
+        return [Remarks(), *self.stream(Remarks)][-1]
 
     def steps(self) -> Iterator[tuple[ControlInputs, ControlOutputs]]:
         return self._pairs(ControlOutputs)

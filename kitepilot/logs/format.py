@@ -8,7 +8,7 @@ import msgspec
 import msgspec.inspect
 from msgspec import Struct
 
-from kitepilot.messages import ControlInputs, ControlOutputs, Estimate, Sighting, Truth
+from kitepilot.messages import ControlInputs, ControlOutputs, Estimate, Remarks, Sighting, Truth
 
 Message = TypeVar("Message")
 
@@ -33,6 +33,7 @@ TOPICS: dict[type, str] = {
     ControlOutputs: "/control/outputs",
     Truth: "/truth",
     Picture: "/camera/pictures",
+    Remarks: "/mission/remarks",
 }
 CHANNELS = {kind: channel for channel, kind in enumerate(TOPICS, start=1)}
 

@@ -15,7 +15,7 @@ from mcap.writer import Writer
 from kitepilot.files.claims import claim, claim_numbered
 from kitepilot.logs.clips import Clip, Clipper, History, compress
 from kitepilot.logs.format import CHANNELS, FORMAT, HEADER_NAME, TOPICS, encode
-from kitepilot.messages import ControlInputs, ControlOutputs, Estimate, Frame, Sighting, Truth
+from kitepilot.messages import ControlInputs, ControlOutputs, Estimate, Frame, Remarks, Sighting, Truth
 from kitepilot.rig import Rig
 from kitepilot.vision.lens import Lens
 from kitepilot.vision.lens_file import lens_text
@@ -87,6 +87,9 @@ class Recorder:
 
     def truth(self, truth: Truth) -> None:
         self._write(truth.t_s, truth)
+
+    def remarks(self, remarks: Remarks) -> None:
+        self._write(remarks.t_s, remarks)
 
     def keep_frames(self) -> None:
         """Log the last ten seconds of frames, as a fault does."""

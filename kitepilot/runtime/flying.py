@@ -14,6 +14,7 @@ from kitepilot.messages import Command, ControlOutputs, Truth
 from kitepilot.rig import Rig
 from kitepilot.runtime.lockstep import LockStep
 from kitepilot.runtime.mission import Mission
+from kitepilot.runtime.remarks import Minutes, remarks_of
 from kitepilot.runtime.summary import Summary, Trace
 from kitepilot.runtime.video import Film
 from kitepilot.vision.lens import Lens
@@ -54,6 +55,7 @@ def fly_in_lock_step(
         shell = LockStep(rig, lens, field, recorder)
         shell.warm_up()
         commands: list[Command] = []
+        minutes = recorder and Minutes(mission, recorder.remarks)
         while mission.outcome is None:
             inputs, outputs, frame = shell.step(commands)
             trace.add_inputs(inputs)
@@ -65,6 +67,8 @@ def fly_in_lock_step(
             if film and frame:
                 film.add(frame, inputs.sightings[0])
             commands = mission.step(outputs) + ((watch and watch(outputs)) or [])
+            if minutes:
+                minutes.keep(inputs.t_s)
     if out is not None:
         files |= write_results(log, trace, rig, mission)
     return trace.summary(mission.outcome, time.perf_counter() - began_s, mission.warnings, files)
@@ -84,13 +88,12 @@ def fly_in_real_time(
     return trace.summary(mission.outcome, time.perf_counter() - began_s, mission.warnings, files)
 
 
-def write_results(log: Path, trace: Trace, rig: Rig, mission: Mission | None = None) -> dict[str, str]:
+def write_results(log: Path, trace: Trace, rig: Rig, mission: Mission) -> dict[str, str]:
     """The files that go beside a log."""
     from kitepilot.runtime.picture import write_picture
     from kitepilot.runtime.report.page import write_report
 
     picture, report = log.with_suffix(".png"), log.with_suffix(".html")
-    reason = mission.outcome.reason if mission and mission.outcome else ""
     write_picture(picture, trace, rig)
-    write_report(report, log.stem, trace, rig, reason, mission.warnings if mission else ())
+    write_report(report, log.stem, trace, rig, remarks_of(mission))
     return {"picture": str(picture), "report": str(report)}

@@ -15,6 +15,7 @@ from kitepilot.cli.progress import watching
 from kitepilot.messages import Phase
 from kitepilot.rig.kite import Bridle, Lines
 from kitepilot.rig.site import Ground
+from kitepilot.routines.feasibility import Objection
 
 LAUNCH = Path(__file__).parents[2] / "launch"
 HEADER = "t_s,azimuth_deg,elevation_deg,roll_deg\n"
@@ -124,3 +125,15 @@ sys.exit(" ".join({{"numpy", "cv2", "numba", "aiohttp"}} & set(sys.modules)) or 
 def test_the_example_files_load():
     assert {load_rig(path).winch.driver for path in LAUNCH.glob("*.toml")} == {"sim", "moteus", "external"}
     assert all(load_scenario(path) != Scenario() for path in (LAUNCH / "scenarios").glob("*.toml"))
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_the_wind_checks_word_is_in_the_log_and_in_a_report_made_later(tmp_path, monkeypatch, force):
+    objections = [Objection("far too little wind.", "", 0.0, None, None)]
+    monkeypatch.setattr("kitepilot.runtime.mission.check", lambda *_: objections)
+    summary = dry_run(routine="hover", force=force, out=tmp_path)
+    remarks = read_flight(Path(summary.files["log"])).remarks
+    assert remarks.refused == summary.refused == (not force) and remarks.reason == summary.reason
+    assert main(["report", summary.files["log"], "--out", str(tmp_path / "later.html")]) == 0
+    words = "Warning: far too little" if force else "Not flown as planned: far too little"
+    assert words in (tmp_path / "later.html").read_text("utf-8")

@@ -13,8 +13,9 @@ from msgspec.structs import replace
 
 from kitepilot.errors import InputError
 from kitepilot.logs.flight import read_flight
+from kitepilot.logs.format import TOPICS
 from kitepilot.logs.recorder import new_log_path
-from kitepilot.messages import Action, Answer, Command, Event, Pose, Sighting, Track
+from kitepilot.messages import Action, Answer, Command, Event, Pose, Remarks, Sighting, Track
 from kitepilot.rig import Rig
 from kitepilot.vision.lens import default_lens
 from tests.logs.made_up import frame_at, open_recorder, sighting_at, step_at, truth_at, write_log
@@ -159,3 +160,10 @@ def test_whole_frames_are_kept_of_a_kite_never_seen(tmp_path):
 def test_frames_are_logged_only_for_a_fault_or_on_request(tmp_path):
     assert film(tmp_path / "a.mcap") == []
     assert len(film(tmp_path / "b.mcap", fault_s=15.0, all_frames=True)) == 200
+
+
+def test_a_log_from_before_the_missions_remarks_opens(tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.delitem(TOPICS, Remarks)
+        path = write_log(tmp_path / "a.mcap", STEPS)
+    assert read_flight(path).remarks == Remarks() and len(read_flight(path).outputs) == len(STEPS)

@@ -14,6 +14,7 @@ from kitepilot.messages import (
     Command,
     ControlOutputs,
     Event,
+    Remarks,
     Sighting,
     Stick,
     Truth,
@@ -47,6 +48,7 @@ class BusClient:
         self._steps: Reader[ControlOutputs] | None = None
         self._pulses = {node.name: Pulse(bus, node) for node in FLIGHT_NODES}
         self._sticks = bus.writer(topics.STICKS)
+        self._remarks = bus.writer(topics.REMARKS)
         self._commands, self._answers = bus.asker(topics.COMMANDS)
         self._stops, self._stop_answers = bus.asker(topics.STOPS)
         self._unclaimed: list[Answer] = []
@@ -119,6 +121,9 @@ class BusClient:
         """Stamps it with the flight's time. A malformed one, or a NaN, raises `ValueError`."""
         stamped = msgspec.structs.replace(stick, t_s=self.now_s())
         self._sticks.send(msgspec.json.decode(encode(stamped), type=Stick))
+
+    def log(self, remarks: Remarks) -> None:
+        self._remarks.send(remarks)
 
     def close(self) -> None:
         self._bus.close()

@@ -20,6 +20,7 @@ from kitepilot.runtime.realtime.keyboard import has_terminal, keyboard
 from kitepilot.runtime.realtime.keys import KEY_ID, Operator
 from kitepilot.runtime.realtime.processes import CONTROL, WINCH
 from kitepilot.runtime.realtime.session import Session
+from kitepilot.runtime.remarks import Minutes
 from kitepilot.sim.scenario import Scenario
 
 POLL_S = 0.02
@@ -60,9 +61,11 @@ def run_realtime(
         keyboard(session.address) as pressed,
         Live(console=console, auto_refresh=False, transient=True) as live,
     ):
-        terminal = Terminal(session.link(), operator, pressed, live)
+        client = session.link()
+        terminal, minutes = Terminal(client, operator, pressed, live), Minutes(mission, client.log)
         while mission.outcome is None:
             terminal.attend()
+            minutes.keep(client.now_s())
             if watch:
                 watch(session)
         session.dismiss()

@@ -46,6 +46,7 @@ LAST_WORDS_S, LONGEST_WAIT_S = 20.0, 180.0
 STAKE = "Stake the lines before you cut the power or walk out: free drums can launch a parked kite."
 LONGEST_PARENT = 60  # bytes of the folder's own path, since a socket's may have only 103
 TAKE_OVER_S = 3.0  # for the spare node, once the winch node is silent
+CONNECT_S = 2.0  # for a new client to hear the nodes, if they are all alive
 POLL_S = 0.02
 
 
@@ -93,8 +94,11 @@ class Session:
                 print(STAKE, file=sys.stderr)
 
     def link(self) -> BusClient:
-        """A new client, which closes with the session."""
-        return self._undo.enter_context(BusClient(self.address))
+        """A new client, which closes with the session. It has heard from each node that is running."""
+        client, deadline_s = self._undo.enter_context(BusClient(self.address)), time.monotonic() + CONNECT_S
+        while not _hears_all(client) and time.monotonic() < deadline_s:
+            time.sleep(POLL_S)
+        return client
 
     def dismiss(self) -> None:
         """The nodes land the kite if it is flying, and then end."""
@@ -146,9 +150,9 @@ class Session:
     def _await_ready(self) -> None:
         """Control takes its first step only when it and every other node can hear each other."""
         deadline_s = time.monotonic() + START_TIMEOUT_S
-        self._client = client = self.link()
+        self._client = client = self._undo.enter_context(BusClient(self.address))
         try:
-            while not (client.outputs() and all(client.health().values())):
+            while not _hears_all(client):
                 for name, process in self.processes.items():
                     if process.poll() is not None:
                         raise (InputError if process.returncode == REFUSED_INPUT else DeviceError)(
@@ -199,6 +203,10 @@ class Session:
         if status < 0:
             return f"the {name} node was ended by signal {-status}"
         return f"the {name} node failed, which is a fault in kitepilot. Please report this:\n{said}"
+
+
+def _hears_all(client: BusClient) -> bool:
+    return bool(client.outputs() and client.reading()) and all(client.health().values())
 
 
 def _beat(folder: Path, closed: threading.Event) -> None:

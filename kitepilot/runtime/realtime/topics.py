@@ -13,6 +13,7 @@ from kitepilot.messages import (
     ControlOutputs,
     Estimate,
     Event,
+    Remarks,
     Setpoint,
     Sighting,
     Stick,
@@ -94,6 +95,7 @@ PREVIEWS = Topic("previews", Preview, backlog=2)  # vision to operators, while a
 
 STEPS = Topic("steps", Step, Delivery.QUEUE, backlog=6000)  # control to recorder
 CLIPS = Topic("clips", Clip, Delivery.QUEUE, backlog=40)  # vision to recorder
+REMARKS = Topic("remarks", Remarks, Delivery.QUEUE)  # the mission to recorder
 TRUTHS = Topic("truths", Truth, backlog=3000)  # simulated field to recorder and operators
 PORT_FAULTS = Topic("port-faults", PortFault, Delivery.QUEUE)  # a test to the simulated field
 

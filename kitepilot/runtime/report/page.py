@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from kitepilot.messages import Phase
+from kitepilot.messages import Phase, Remarks
 from kitepilot.rig import Rig
 from kitepilot.runtime.mission import Outcome
 from kitepilot.runtime.report.figures import Figure, figures_section, judged
@@ -31,15 +31,13 @@ def whole_flight(columns: Columns, rig: Rig, size_px: tuple[int, int]) -> Scene:
     return lay_out(rig, intended, columns.flown, columns.during(Phase.ROUTINE, Phase.MANUAL), size_px)
 
 
-def write_report(
-    path: Path, name: str, trace: Trace, rig: Rig, reason: str = "", warnings: Sequence[str] = ()
-) -> list[Finding]:
-    """`reason` and `warnings` are the mission's, which a log does not hold. Returns what went wrong."""
+def write_report(path: Path, name: str, trace: Trace, rig: Rig, remarks: Remarks) -> list[Finding]:
+    """Returns what went wrong."""
     columns = trace.columns()
     found, figures, t_s = findings(trace, columns), judged(trace, columns), columns.steps["t_s"]
     zero_s = float(t_s[0]) if len(t_s) else 0.0
     problems = [Finding(finding.t_s - zero_s, finding.text) for finding in found]
-    contents: list[Element | None] = [_verdict(problems, reason, warnings, columns)]
+    contents: list[Element | None] = [_verdict(problems, remarks.reason, remarks.warnings, columns)]
     if len(t_s):
         contents += [
             _headlines(trace.summary(Outcome(False, False), 0.0, [], {}), figures),

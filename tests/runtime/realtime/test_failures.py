@@ -17,6 +17,7 @@ from pathlib import Path
 
 import pytest
 
+from kitepilot.control.phases import STEERED
 from kitepilot.logs.flight import read_flight
 from kitepilot.logs.replay import replay
 from kitepilot.messages import Action, Command, Phase
@@ -121,6 +122,8 @@ def a_vanished_port_is_found_again_and_the_kite_comes_down(folder):
         trial.come_down()
         # No limit on the impact: while the port is away nothing can steer, and a low kite may dive in.
         assert "link_lost" in trial.alarms() and trial.client.reading().faults == ("",) * 4
+        trial.wait(1.0)
+        assert trial.steps[-1].status.phase not in STEERED and trial.truths[-1].on_ground
         assert all(trial.client.health().values())
 
 
@@ -128,6 +131,7 @@ def garbage_on_the_serial_line_and_an_idle_client_disturb_nothing(folder):
     with hovering(folder) as (session, trial):
         assert stat.S_IMODE(Path(session.address).stat().st_mode) == 0o700
         idle = session.link()
+        assert idle.outputs() and all(idle.health().values())  # from its first moment
         idle.preview(), idle.steps()
         trial.port_faults.send(PortFault("noise", 2.0))
         trial.wait(2.5)
@@ -175,6 +179,7 @@ def ctrl_c_lands(folder):
         trial.reach(Phase.SECURED, 20)
         summary = json.loads(program.stdout.read())
         assert (program.wait(), summary["landed"], summary["completed"]) == (1, True, False)
+        assert read_flight(Path(summary["files"]["log"])).remarks.reason == summary["reason"] != ""
         assert trial.impact_m_s() < STEERED_M_S
         assert termios.tcgetattr(keys)[3] & termios.ECHO
 

@@ -37,6 +37,7 @@ def _record(post: Post, recorder: Recorder) -> bool:
         post.bus.reader(topics.CLIPS),
         post.bus.reader(topics.TRUTHS),
     )
+    remarks = post.bus.reader(topics.REMARKS)
     control, winch = post.pulse(CONTROL), post.pulse(WINCH)
     post.ready()
     synced_s, stepped, control_was_alive = post.now_s(), False, False
@@ -48,6 +49,8 @@ def _record(post: Post, recorder: Recorder) -> bool:
             recorder.clip(clip)
         for truth in truths.unread():
             recorder.truth(truth)
+        for remark in remarks.unread():
+            recorder.remarks(remark)
         for step in steps.unread():
             recorder.step(step.inputs, step.outputs)
             stepped = True
