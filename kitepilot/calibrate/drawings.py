@@ -4,12 +4,14 @@ from io import BytesIO
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from kitepilot.calibrate.lens import LensFit
 from kitepilot.rig.kite import Kite
 
 ARROW_SHARE = 0.012  # of the picture's width, for a residual of the RMS size
+MISS_COLORS = ("#7d93a8", "#e07b1a", "#a00000")  # the worst must stand out on white
 
 
 def residuals_png(fit: LensFit) -> bytes:
@@ -21,9 +23,11 @@ def residuals_png(fit: LensFit) -> bytes:
     arrows = field.quiver(
         *pixels.T, *residuals.T, lengths, angles="xy", scale_units="xy", scale=1 / gain, width=0.002
     )
+    arrows.set_cmap(LinearSegmentedColormap.from_list("miss", MISS_COLORS))
     figure.colorbar(arrows, label="miss, px")
     field.set(xlim=(0, fit.lens.width), ylim=(fit.lens.height, 0), aspect="equal")
     field.set_title(f"Corners, with their misses drawn {gain:.0f} times too long. Blank: not covered.")
+    field.set(xlabel="column, px", ylabel="row, px")
     bars.barh(range(len(fit.views)), [np.sqrt(2 * np.mean(errors**2)) for errors in fit.residuals_px])
     bars.set_yticks(
         range(len(fit.views)), [view.name[-24:] for view in fit.views], fontsize=6, parse_math=False

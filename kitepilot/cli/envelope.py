@@ -14,7 +14,7 @@ _HEADLINES = {
     "any_roll_hover_elevation_deg": "hovers at any roll up to elevation {:g}°",
     "top_speed_m_s": "flies level at up to {:g} m/s",
     "loop_speed_m_s": "holds up to {:g} m/s on every heading",
-    "turn_rate_deg_s": "turns at up to {:g}°/s",
+    "turn_rate_deg_s": "turns at up to {:.0f}°/s",
     "hover_pull_n": "pulls up to {:g} N in a hover",
     "line_tension_n": "loads one line with up to {:g} N in a turn",
 }

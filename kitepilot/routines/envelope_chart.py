@@ -5,11 +5,12 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from kitepilot.routines.envelope import MANOEUVRE_ELEVATION, Envelope, Manoeuvres, Window
 
-_PALE, _MID, _DEEP, _LOAD = "#dbe9f6", "#9ec5e8", "#4a90cf", "#b3261e"
+_PALE, _MID, _DEEP, _LOAD = "#e8f1fa", "#c4dcf2", "#8fbde6", "#8f1710"
 _RADII_M = (1, 2, 4, 8)
 
 
@@ -42,7 +43,9 @@ def _draw_hover(axes: Axes, window: Window) -> None:
         axes.contourf(*grid, region, [0.5, 1.5], colors=[colour])
     if hovers[..., 0].any():
         axes.clabel(axes.contour(*grid, window.pull_n, 5, colors="k", linewidths=0.6), fmt="%g N")
-    axes.legend(handles=[Patch(color=colour, label=name) for name, _, colour in regions], loc="upper right")
+    axes.legend(
+        handles=[Patch(color=colour, label=name) for name, _, colour in regions], loc="upper center", ncols=3
+    )
     axes.set_title("Where it can hover, and its pull")
 
 
@@ -50,7 +53,7 @@ def _draw_speed(axes: Axes, window: Window) -> None:
     axes.set_title("Top speed, level and towards the middle")
     if np.isfinite(window.top_speed_m_s).any():
         grid = np.degrees(window.azimuths), np.degrees(window.elevations)
-        bands = axes.contourf(*grid, window.top_speed_m_s, 7, cmap="YlGnBu", alpha=0.75)
+        bands = axes.contourf(*grid, window.top_speed_m_s, 7, cmap="YlGnBu", alpha=0.5)
         axes.clabel(axes.contour(bands, colors="k", linewidths=0.4), fmt="%g m/s")
 
 
@@ -71,6 +74,6 @@ def _draw_turns(axes: Axes, manoeuvres: Manoeuvres) -> None:
         axes.plot([0, end[0]], [0, end[1]], color="0.45", linewidth=0.6, linestyle="--")
         axes.annotate(f"radius {radius_m} m", end, color="0.3", ha="center", va="bottom")
     handles = [Patch(color=colour, label=name) for name, _, colour in regions]
-    axes.legend(handles=[*handles, Patch(color=_LOAD, label="most in one line")], loc="upper right")
+    axes.legend(handles=[*handles, Line2D([], [], color=_LOAD, label="most in one line")], loc="upper right")
     axes.set(xlabel="speed (m/s)", ylabel="turn rate (°/s)")
     axes.set_title(f"Turns on every heading, downwind at {math.degrees(MANOEUVRE_ELEVATION):.0f}° elevation")

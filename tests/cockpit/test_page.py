@@ -150,6 +150,8 @@ def test_a_phone_flies_by_touch_keys_and_game_pad_with_the_stop_in_reach(browser
         page.tap("#stop")
         reach(page, "Parked")
         page.check("[value=point]")
+        pads, orders = (page.locator(name).bounding_box() for name in ("#pads", "footer"))
+        assert pads["y"] + pads["height"] <= orders["y"]
         page.tap("#sky", position={"x": 240, "y": 150})
         until(page, "status.level === 'point' && estimate.pose[0] > 0.02 && estimate.pose[1] > 0.02")
         page.keyboard.press("2")

@@ -84,6 +84,7 @@ export class Hand {
     this.point = null;
     document.body.dataset.level = this.level;
     showLegend(this.level);
+    byId("pads").scrollIntoView({ block: "nearest" }); // on a phone they would appear behind the stop
   }
 
   #take() {

@@ -107,6 +107,8 @@ def _stations(poses: Floats, span: float) -> Floats:
     way = _way(poses[:, :2])
     count = min(MOST_KITES, int(way[-1] / (_KITE_SPACING_SPANS * span)) + 1)
     kept = poses[:1]
+    if np.hypot(*np.ptp(poses[:, :2], axis=0)) < _KITE_SCALE * span:
+        return poses[[len(poses) // 2]]  # a figure on the spot is most itself half way through
     for pose in poses[np.searchsorted(way, np.linspace(0, way[-1], count))]:
         if np.hypot(*(kept - pose)[:, :2].T).min() > _KITE_SCALE * span:
             kept = np.vstack([kept, pose])
