@@ -33,7 +33,6 @@ FEEDBACK, WHOLE = 0, 3
 ROUNDS, FIRST_ROUNDS = 3, 100
 BUSY_MEMORY_S, MOST_BUSY = 0.7, 2.0
 RESTART_AFTER_S = 0.1
-TOUCHING_ROLL_SOFTNESS, LEVEL_RAD = 8.0, math.radians(6)
 MOST_OPPOSITE = math.radians(14)
 DELAY_MEMORY_S, MOST_DELAY_S = 10.0, 0.12
 STATED_DELAY_WEIGHT = 0.02  # rad²/s: about a second of hovering
@@ -175,15 +174,13 @@ class ModelFollower:
             MOST_DELAY_S,
         )
 
-    def _softened(self, belief: Belief, reference: Floats) -> Gains:
+    def _softened(self, belief: Belief) -> Gains:
         """Firm gains would bounce the kite on the ground, and rock it from foot to foot."""
         gains = self._gains
         if not belief.near_ground:
             return gains
         softer = min(max(belief.authority, 1.0), 3.0) ** 1.5
-        settling = reference[1, 1] <= 0 and abs(belief.estimate.pose.roll - reference[0, 2]) < LEVEL_RAD
-        rolling = softer * TOUCHING_ROLL_SOFTNESS if settling else softer
-        return gains._replace(position_m=softer * gains.position_m, roll_rad=rolling * gains.roll_rad)
+        return gains._replace(position_m=softer * gains.position_m, roll_rad=softer * gains.roll_rad)
 
     def attitude(self, belief: Belief, reference: Reference, bias_rate_m_s: float) -> Attitude:
         estimate, motion = belief.estimate, self._motion
@@ -201,7 +198,7 @@ class ModelFollower:
         now = reference.at(estimate.t_s)
         attitude, self.shortfall_m_s2 = _follow(
             self._airframe,
-            self._softened(belief, now),
+            self._softened(belief),
             belief.state,
             estimate.attitude,
             now,

@@ -16,6 +16,7 @@ from kitepilot.control.paths import TrackPath
 from kitepilot.control.phases import ON_TRACK, READY, RESTING
 from kitepilot.control.pilot import Pilot
 from kitepilot.control.reference import Reference
+from kitepilot.control.stopover import Stopover
 from kitepilot.messages import Estimate, Event, Level, Phase, Pose, Setpoint, Track, WinchReading
 from kitepilot.model.belief import Belief
 from kitepilot.rig import Rig
@@ -40,7 +41,8 @@ class Manoeuvres:
         self.t_s = self.since_s = self._tug_s = self._disarmed_s = self._down_by_s = -math.inf
         self._last_pose = Pose(0.0, 0.0, 0.0)
         self.gentle = False  # reduced limits, for a first flight
-        self.launch: Launch | None = None  # each of these three only in its own phases
+        self.launch: Launch | None = None  # each of these four only in its own phases
+        self.stopover: Stopover | None = None
         self.landing: Landing | None = None
         self.path: TrackPath | None = None
         self.setpoint: Setpoint | None = None
@@ -48,7 +50,8 @@ class Manoeuvres:
 
     @property
     def standing_up(self) -> bool:
-        return self.launch is not None and self.launch.standing
+        """On the ground, and meant to leave it."""
+        return bool((self.launch and self.launch.standing) or (self.stopover and self.stopover.resting))
 
     @property
     def resting(self) -> bool:
@@ -60,9 +63,26 @@ class Manoeuvres:
     def planned_contact(self) -> bool:
         return self.path is not None and self.path.grounded(self.t_s, CONTACT_SLACK_S)
 
+    @property
+    def near_ground(self) -> bool:
+        """So near that the filter must expect a bump."""
+        descent = self.landing or self.stopover or self.launch
+        if descent and descent.touch_down:
+            return descent.touch_down.pressing
+        feeling = self.phase == Phase.STOPPED and self.footing.within_reach
+        skimming = self.planned_contact and not self.launch
+        return self.resting or self.footing.touching or feeling or skimming
+
+    @property
+    def target(self) -> Pose:
+        """Where the kite should be. A track's word stands, even while the kite feels for the ground."""
+        if self.path and self.phase == Phase.ROUTINE:
+            return Pose(*self.path.at(self.t_s)[0].tolist())
+        return self.reference.pose_at(self.t_s)
+
     def enter(self, phase: Phase, text: str = "", fault: bool = False) -> None:
         self.phase, self.since_s, self.descending = phase, self.t_s, False
-        self.launch = self.landing = None
+        self.launch = self.landing = self.stopover = None
         if phase not in ON_TRACK:
             self.path = None
         if phase != Phase.MANUAL:
@@ -89,7 +109,7 @@ class Manoeuvres:
 
     def take_off(self, estimate: Estimate, height_m: float | None, gentle: bool) -> None:
         self.enter(Phase.LAUNCH)
-        self.launch, self.gentle = Launch(self.keep_out, self.t_s, estimate.pose, height_m), gentle
+        self.launch, self.gentle = Launch(self.keep_out, self.reference, estimate, height_m), gentle
 
     def restart_from(self, estimate: Estimate) -> None:
         """For a reference that the kite has not kept up with."""
@@ -149,7 +169,7 @@ class Manoeuvres:
         elif self.path:
             self._follow_track(self.path, estimate)
         elif self.landing:
-            return self._feel_for_ground(dt_s, self.landing, estimate, lost)
+            return self._feel_for_ground(self.landing, estimate, lost)
         elif self.hand.guard.flying:
             return {"keep_out": "too near the ground or a limit: the guard has the kite"}
         elif self.descending:
@@ -159,22 +179,41 @@ class Manoeuvres:
         return {}
 
     def _climb(self, launch: Launch, estimate: Estimate) -> Flags:
-        launch.step(estimate, self.pilot.leaning, self.reference)
-        if launch.clear and self.t_s >= self.reference.end_s:
+        launch.step(estimate, self.pilot.leaning, self.footing)
+        if launch.arrived and self.path:
+            self.launch = None
+        elif launch.arrived:
             self.enter(Phase.HOVER)
-        return {"launch_failed": "the kite did not leave the ground"} if launch.failed(self.t_s) else {}
+        return {"launch_failed": "the kite did not leave the ground"} if launch.failed else {}
 
     def _follow_track(self, path: TrackPath, estimate: Estimate) -> None:
         if self.phase == Phase.APPROACH and self.t_s >= path.start_s:
             self.enter(Phase.ROUTINE, f"flying {path.track.name}")
+        elif self.stopover:
+            self._stop_over(self.stopover, path, estimate)
         elif self.t_s > path.end_s and path.grounded(path.end_s):
             self.land(estimate, f"finished {path.track.name}")
         elif self.t_s > path.end_s:
             self.enter(Phase.HOVER, f"finished {path.track.name}")
+        elif self.phase == Phase.ROUTINE:
+            self.stopover = Stopover.due(path, self.reference, self.t_s)
 
-    def _feel_for_ground(self, dt_s: float, landing: Landing, estimate: Estimate, lost: bool) -> Flags:
-        landing.step(dt_s, estimate, self.footing)
-        if landing.touched:
+    def _stop_over(self, stopover: Stopover, path: TrackPath, estimate: Estimate) -> None:
+        stopover.step(estimate, self.footing)
+        if self.t_s <= stopover.over_s:
+            return
+        if stopover.final and stopover.resting:
+            self.enter(Phase.SECURED, f"finished {path.track.name}, landed and secured")
+        elif stopover.final:
+            self.land(estimate, f"finished {path.track.name}")
+        else:
+            self.stopover, self.launch = None, Launch(self.keep_out, self.reference, estimate, path=path)
+            if not stopover.resting:
+                self.launch.lift_off(estimate)
+
+    def _feel_for_ground(self, landing: Landing, estimate: Estimate, lost: bool) -> Flags:
+        landing.step(estimate, self.footing)
+        if landing.touch_down.touched:
             self.enter(Phase.SECURED, "landed and secured")
         elif landing.hopeless:
             return {"no_ground": "the landing does not find the ground"}
@@ -190,7 +229,7 @@ class Manoeuvres:
             self.setpoint = last and replace(last, t_s=t_s, airborne=self.descending, stop=True)
         elif not self.armed and t_s - self._disarmed_s > LEANING_BACK_S:
             self.setpoint = last and replace(last, t_s=t_s, speed_m_s=(0.0, 0.0, 0.0, 0.0), stop=False)
-        elif self.standing_up:
+        elif self.launch and self.launch.standing:
             self.restart_from(belief.estimate)
             self.setpoint = pilot.stand_up(dt_s, belief, self.reference)
         elif self.phase == Phase.CRASHED:

@@ -46,9 +46,11 @@ class Reference:
     def pose_at(self, t_s: float) -> Pose:
         return Pose(*self.at(t_s)[0].tolist())
 
-    def start_from(self, t_s: float, pose: Pose, rate: Pose) -> None:
-        start = np.array([pose, rate, STILL])
-        self._paths: list[Path] = [Move(t_s, start, 1e-3, start[0] + 1e-3 * start[1], start[1])]
+    def start_from(self, t_s: float, pose: Pose, rate: Pose, acceleration: Pose | None = None) -> None:
+        """It keeps the rate, and for a moment the acceleration."""
+        start, kept_s = np.array([pose, rate, acceleration or STILL]), SETTLE_S if acceleration else 1e-3
+        end = start[0] + (start[1] + start[2] * kept_s / 2) * kept_s
+        self._paths: list[Path] = [Move(t_s, start, kept_s, end, start[1] + start[2] * kept_s, start[2])]
 
     def go_straight(self, t_s: float, pose: Pose, duration_s: float) -> None:
         """With no regard for the ground: for leaving it."""
@@ -96,9 +98,14 @@ class Reference:
         settle_s = SETTLE_S + _PEAK_SPEED * lacking_m / max(self._metres(rate, pose[1]), CREEP_M_S / 2)
         self._then(Move(t_s, start, settle_s, pose, rate, acceleration))
         path.begin(self.end_s)
-        _, end = self._then(path)
-        self._then(self._braking(path.end_s, end))
+        self._run_out(path)
         return path
+
+    def rejoin(self, t_s: float, path: TrackPath, after_s: float) -> float:
+        """Meets a track that has gone on meanwhile. Returns when."""
+        self._paths = [Move(t_s, self.at(t_s), after_s, *path.at(t_s + after_s))]
+        self._run_out(path)
+        return t_s + after_s
 
     def move_at(self, t_s: float, rate: Floats) -> None:
         """Takes up a rate, slowed so that it can stop within the keep-out limits. To be repeated."""
@@ -110,6 +117,10 @@ class Reference:
         rate[2] *= min(max(1 - lacking_m / TURNING_ROOM_M, 0.0), 1.0)  # a low kite rises before it turns
         pose = start[0] + (start[1] + rate) * RATE_RESPONSE_S / 2 + start[2] * RATE_RESPONSE_S**2 / 12
         self._paths = [Move(t_s, start, RATE_RESPONSE_S, pose, rate)]
+
+    def _run_out(self, path: TrackPath) -> None:
+        _, end = self._then(path)
+        self._then(self._braking(path.end_s, end))
 
     def _then(self, path: Path) -> tuple[float, Floats]:
         self._paths.append(path)

@@ -44,10 +44,7 @@ class Supervisor:
 
     @property
     def near_ground(self) -> bool:
-        """So near that the filter must expect a bump."""
-        flight = self._flight
-        feeling = flight.phase in (Phase.LANDING, Phase.STOPPED) and flight.footing.within_reach
-        return flight.resting or flight.footing.touching or feeling or flight.planned_contact
+        return self._flight.near_ground
 
     def step(self, inputs: ControlInputs, belief: Belief | None) -> ControlOutputs:
         flight, t_s, estimate = self._flight, inputs.t_s, belief.estimate if belief else None
@@ -187,7 +184,7 @@ class Supervisor:
             t_s=t_s,
             phase=phase,
             armed=flight.armed,
-            target=flight.reference.pose_at(t_s) if phase in STEERED else None,
+            target=flight.target if phase in STEERED else None,
             routine=path.track.name if path else "",
             routine_t_s=t_s - path.start_s if path and phase == Phase.ROUTINE else None,
             level=flight.hand.level,
