@@ -62,12 +62,13 @@ class Launch:
             self.clear |= risen_m > min(CLEAR_M, self._height_m / 2)
             lead_m = MOST_LEAD_ALOFT_M if self.clear else MOST_LEAD_M
             if (self._reference.pose_at(t_s).elevation - pose.elevation) * range_m > lead_m:
-                self._climb(estimate, lead_m)
+                waiting = self._reference.pose_at(t_s)._replace(elevation=pose.elevation + lead_m / range_m)
+                self._climb(estimate, waiting)
             self.arrived = self.clear and t_s >= self._arrival_s
 
     def lift_off(self, estimate: Estimate) -> None:
         self.standing, self._since_s = False, estimate.t_s
-        self._climb(estimate, 0.0)
+        self._climb(estimate, estimate.pose)
 
     def _hopeless(self, estimate: Estimate, risen_m: float) -> bool:
         tried_s, tilt = estimate.t_s - self._since_s, abs(math.sin(estimate.pose.roll))
@@ -76,10 +77,9 @@ class Launch:
         toppling = risen_m < -TOPPLING_M or tilt > math.sin(TOPPLING_ROLL) + abs(math.sin(self._start.roll))
         return toppling or tried_s > LONGEST_TRY_S
 
-    def _climb(self, estimate: Estimate, lead_m: float) -> None:
+    def _climb(self, estimate: Estimate, start: Pose) -> None:
         """The ideal kite leaves at once, since near the ground nothing can be learned."""
         t_s, range_m, reference = estimate.t_s, estimate.range_m, self._reference
-        start = estimate.pose._replace(elevation=estimate.pose.elevation + lead_m / range_m)
         reference.start_from(t_s, start, Pose(0.0, FIRST_CLIMB_M_S / range_m, 0.0))
         if self._path:
             self._arrival_s = reference.rejoin(t_s, self._path, REJOINING_S)

@@ -19,7 +19,7 @@ LIKELY_M = 0.12
 FIRST_PRESS_M_S2, PRESSING_M_S3, MOST_PRESS_M_S2 = 0.5, 6.0, 4.0
 EASED_M_S, EASING_SHARE = 0.2, 0.5  # meanwhile its speed is drawn this much towards that
 SURE_S, DOUBTFUL_S, DOUBTFUL_M = 0.4, 0.9, 0.5  # how long it is pressed, where the ground is known and not
-NO_GROUND_M = 0.2
+NO_GROUND_M, LIFTED_M = 0.2, 0.15  # so far below or above where the press began, it starts afresh
 LEVEL_RAD, LEVELLING_S = math.radians(10), 1.5
 
 
@@ -57,7 +57,7 @@ class TouchDown:
     def _press(self, estimate: Estimate, footing: Footing) -> None:
         t_s, range_m, pressed_s = estimate.t_s, estimate.range_m, estimate.t_s - self._since_s
         pose = estimate.pose._replace(roll=self._roll)
-        if footing.clearance_m < self._from_m - NO_GROUND_M:
+        if not -NO_GROUND_M < footing.clearance_m - self._from_m < LIFTED_M:
             self.pressing = False
             self._trusts_ground &= footing.clearance_m > 0
             self._reference.start_from(t_s, pose, sinking(range_m))
