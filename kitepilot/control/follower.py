@@ -33,6 +33,8 @@ FEEDBACK, WHOLE = 0, 3
 ROUNDS, FIRST_ROUNDS = 3, 100
 BUSY_MEMORY_S, MOST_BUSY = 0.7, 2.0
 RESTART_AFTER_S = 0.1
+# Of one line's limit. Beyond this pull on all four, the drums have little torque to spare for quick moves.
+STRAINING_SHARE, PEAK_MEMORY_S = 1.3, 2.0
 MOST_OPPOSITE = math.radians(14)
 DELAY_MEMORY_S, MOST_DELAY_S = 10.0, 0.12
 STATED_DELAY_WEIGHT = 0.02  # rad²/s: about a second of hovering
@@ -158,6 +160,7 @@ class ModelFollower:
         self._motion, self._cost_to_go = np.zeros((GOAL + 1, 6)), np.zeros((SIZE, SIZE))
         self._stated_delay_s, self._delay_sums = rig.winch.delay_s, np.zeros(2)
         self._t_s, self._busy = -math.inf, 0.0
+        self._straining_n, self._peak_pull_n = STRAINING_SHARE * rig.winch.max_tension_n, 0.0
         self.shortfall_m_s2 = 0.0  # what the reference needs and the wind cannot give
 
     @property
@@ -175,12 +178,16 @@ class ModelFollower:
         )
 
     def _softened(self, belief: Belief) -> Gains:
-        """Firm gains would bounce the kite on the ground, and rock it from foot to foot."""
-        gains = self._gains
-        if not belief.near_ground:
+        """Firm gains would bounce the kite on the ground, and in a gale would make the drums slip."""
+        gains, strain = self._gains, max(self._peak_pull_n / self._straining_n, 1.0)
+        if not belief.near_ground and strain == 1:
             return gains
-        softer = min(max(belief.authority, 1.0), 3.0) ** 1.5
-        return gains._replace(position_m=softer * gains.position_m, roll_rad=softer * gains.roll_rad)
+        touching = min(max(belief.authority, 1.0), 3.0) ** 1.5 if belief.near_ground else 1.0
+        return gains._replace(
+            position_m=gains.position_m * touching * strain**2,
+            roll_rad=gains.roll_rad * touching * strain,
+            tilt_rad_s2=gains.tilt_rad_s2 / strain,
+        )
 
     def attitude(self, belief: Belief, reference: Reference, bias_rate_m_s: float) -> Attitude:
         estimate, motion = belief.estimate, self._motion
@@ -194,6 +201,7 @@ class ModelFollower:
             _measure_delay(motion, estimate.attitude, self._delay_sums, dt_s)
             busy = sum(rate**2 for rate in motion[1, :WHOLE].tolist()) / 3 / self._gains.busy_rad_s**2
             self._busy += (busy / min(belief.authority, 1.0) - self._busy) * dt_s / BUSY_MEMORY_S
+        self._peak_pull_n = max(estimate.pull_n, self._peak_pull_n * math.exp(-dt_s / PEAK_MEMORY_S))
         delay_s = self.delay_s + CONTROL_PERIOD_S / 2
         now = reference.at(estimate.t_s)
         attitude, self.shortfall_m_s2 = _follow(

@@ -27,6 +27,10 @@ class KeepOut:
         """A kite on the ground shows where the ground really is."""
         self._stood = pose.azimuth, self.terrain.clearance_m(pose)
 
+    @property
+    def stood_azimuth(self) -> float | None:
+        return self._stood[0] if self._stood else None
+
     def doubt_m(self, azimuth: float) -> float:
         """How much higher than believed the ground may be."""
         away_m = abs(azimuth - self._stood[0]) * self._range_m if self._stood else math.inf

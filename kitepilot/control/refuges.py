@@ -8,6 +8,7 @@ from kitepilot.messages import Pose
 EDGE = math.radians(55)  # from downwind; the pull is a third of what it is there
 EDGE_ELEVATION = math.radians(20)
 WIDEST_LANDING = math.radians(40)  # from downwind, so that there is pull to steer with
+NEAR_THE_STAND = math.radians(15)
 SPARE_M = 1.0
 
 
@@ -19,5 +20,9 @@ def edge(keep_out: KeepOut, pose: Pose, wind: float) -> Pose:
 
 
 def landing_azimuth(keep_out: KeepOut, target: Pose, wind: float) -> float:
-    azimuth = min(max(target.azimuth, wind - WIDEST_LANDING), wind + WIDEST_LANDING)
+    """Where the kite stood before, if that is near, since there the ground's height is known."""
+    azimuth, stood = target.azimuth, keep_out.stood_azimuth
+    if stood is not None and abs(stood - azimuth) < NEAR_THE_STAND:
+        azimuth = stood
+    azimuth = min(max(azimuth, wind - WIDEST_LANDING), wind + WIDEST_LANDING)
     return keep_out.nearest(target._replace(azimuth=azimuth), SPARE_M).azimuth

@@ -50,14 +50,14 @@ class _Trial:
         self._winch, self._wind_azimuth = rig.winch, wind_azimuth
         self.flyer = Flyer(rig)
         self._least_pull_n = LEAST_PULL_WEIGHTS * GRAVITY_M_S2 * self.flyer.airframe.mass_kg
-        standing = wind_azimuth, Terrain(rig).elevation(wind_azimuth, 0.0), 0.0
+        parked = [(wind_azimuth, Terrain(rig).elevation(wind_azimuth, roll), roll) for roll in (0.0, math.pi)]
         rising = 0.0, _LIFT_OFF_M_S2 / self.flyer.airframe.range_m, 0.0
-        self._lift_off = np.array([[standing, (0.0, 0.0, 0.0), rising]])
+        self._lift_off = np.array([[pose, (0.0, 0.0, 0.0), rising] for pose in parked])
 
     def can_launch(self, wind_m_s: float) -> bool:
-        """The wind is weakest at the ground, where every flight begins and ends."""
+        """The wind is weakest at the ground, where every flight begins and ends, either way up."""
         demand = self.flyer.demand(self._lift_off, LULL * wind_m_s, self._wind_azimuth)
-        return bool(demand.shortfall_m_s2[0] <= SHORTFALL_M_S2)
+        return bool(demand.shortfall_m_s2.max() <= SHORTFALL_M_S2)
 
     def strains(self, motion: Floats, flying: Floats, wind_m_s: float, share: float = 1.0) -> Floats:
         """For each cause and row, what is needed over what there is. Over 1 is impossible."""
