@@ -19,6 +19,7 @@ from kitepilot.control.regulator import (
     linearise,
 )
 from kitepilot.control.smoothing import GOAL, SMOOTHING_LAG_S, smooth
+from kitepilot.control.trends import Mean
 from kitepilot.kernels import kernel
 from kitepilot.messages import CONTROL_PERIOD_S, Attitude, Floats, Three
 from kitepilot.model.belief import Belief
@@ -35,6 +36,9 @@ BUSY_MEMORY_S, MOST_BUSY = 0.7, 2.0
 RESTART_AFTER_S = 0.1
 # Of one line's limit. Beyond this pull on all four, the drums have little torque to spare for quick moves.
 STRAINING_SHARE, PEAK_MEMORY_S = 1.3, 2.0
+# At the end of the sails' force the inverse leaps about, and would flog the lines. So it is slowed there.
+LAG_S_PER_M_S2, MOST_LAG_S = 0.3, 0.3
+MOST_SHORTFALL_M_S2, SHORTFALL_MEMORY_S = 3.0, 0.7
 MOST_OPPOSITE = math.radians(14)
 DELAY_MEMORY_S, MOST_DELAY_S = 10.0, 0.12
 STATED_DELAY_WEIGHT = 0.02  # rad²/s: about a second of hovering
@@ -124,15 +128,18 @@ def _follow(
     bias_rate_m_s: float,
     delay_s: float,
     rounds: int,
+    trim: Floats,
+    kept: float,
 ) -> tuple[Attitude, float]:
     slopes, feedback_gains = np.empty((SIZE, SIZE)), np.empty((3, COMMAND))
     linearise(
         airframe, state, _within_limits(airframe, state, (attitude[0], attitude[1], attitude[2])), slopes
     )
     improve(slopes, _weights(gains, authority, busy), cost_to_go, feedback_gains, rounds)
-    trim, shortfall_m_s2 = feed_forward(airframe, state, attitude, now, ahead, later, bias_rate_m_s)
+    ideal, shortfall_m_s2 = feed_forward(airframe, state, attitude, now, ahead, later, bias_rate_m_s)
     errors, command = _errors(airframe, state, now, motion, slopes, delay_s), np.zeros(3)
     for k in range(3):
+        trim[k] = ideal[k] + kept * (trim[k] - ideal[k]) if kept else ideal[k]
         command[k] = trim[k]
         for index in range(COMMAND):
             command[k] -= feedback_gains[k, index] * errors[index]
@@ -160,6 +167,7 @@ class ModelFollower:
         self._motion, self._cost_to_go = np.zeros((GOAL + 1, 6)), np.zeros((SIZE, SIZE))
         self._stated_delay_s, self._delay_sums = rig.winch.delay_s, np.zeros(2)
         self._t_s, self._busy = -math.inf, 0.0
+        self._trim, self._shortfall = np.zeros(3), Mean(SHORTFALL_MEMORY_S)
         self._straining_n, self._peak_pull_n = STRAINING_SHARE * rig.winch.max_tension_n, 0.0
         self.shortfall_m_s2 = 0.0  # what the reference needs and the wind cannot give
 
@@ -180,8 +188,6 @@ class ModelFollower:
     def _softened(self, belief: Belief) -> Gains:
         """Firm gains would bounce the kite on the ground, and in a gale would make the drums slip."""
         gains, strain = self._gains, max(self._peak_pull_n / self._straining_n, 1.0)
-        if not belief.near_ground and strain == 1:
-            return gains
         touching = min(max(belief.authority, 1.0), 3.0) ** 1.5 if belief.near_ground else 1.0
         return gains._replace(
             position_m=gains.position_m * touching * strain**2,
@@ -196,11 +202,14 @@ class ModelFollower:
             self._cost_to_go[:] = 0.0
         if dt_s > RESTART_AFTER_S or belief.resting:
             motion[:] = 0.0
-            motion[0, WHOLE:] = estimate.attitude
+            motion[0, WHOLE:], self._shortfall.value, kept = estimate.attitude, 0.0, 0.0
         else:
             _measure_delay(motion, estimate.attitude, self._delay_sums, dt_s)
             busy = sum(rate**2 for rate in motion[1, :WHOLE].tolist()) / 3 / self._gains.busy_rad_s**2
             self._busy += (busy / min(belief.authority, 1.0) - self._busy) * dt_s / BUSY_MEMORY_S
+            shortfall_m_s2 = self._shortfall.step(dt_s, min(self.shortfall_m_s2, MOST_SHORTFALL_M_S2))
+            lag_s = min(LAG_S_PER_M_S2 * shortfall_m_s2, MOST_LAG_S)
+            kept = lag_s / (lag_s + dt_s) if lag_s else 0.0
         self._peak_pull_n = max(estimate.pull_n, self._peak_pull_n * math.exp(-dt_s / PEAK_MEMORY_S))
         delay_s = self.delay_s + CONTROL_PERIOD_S / 2
         now = reference.at(estimate.t_s)
@@ -219,6 +228,8 @@ class ModelFollower:
             bias_rate_m_s,
             delay_s,
             FIRST_ROUNDS if dt_s > RESTART_AFTER_S else ROUNDS,
+            self._trim,
+            kept,
         )
         if not math.isfinite(sum(attitude)):  # with no wind to steer by, the cost to go has no bound
             self._t_s, self.shortfall_m_s2 = -math.inf, 0.0

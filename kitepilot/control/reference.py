@@ -76,6 +76,11 @@ class Reference:
         """Takes the twists out of the lines, where the present order would have ended."""
         self.go_to(t_s, self.pose_at(self.end_s)._replace(roll=0.0))
 
+    def level(self, t_s: float) -> None:
+        """Turns the nearer way up, where the present order would have ended. On its side it needs more wind."""
+        end = self.pose_at(self.end_s)
+        self.go_to(t_s, end._replace(roll=math.pi * round(end.roll / math.pi)))
+
     def sink(self, t_s: float, roll: float, rate: Pose) -> None:
         """Takes up `rate` from here, with no regard for the ground: for finding it."""
         start, self._paths = self.at(t_s), []

@@ -76,6 +76,8 @@ class Supervisor:
         )
         intent = Intent(flight.phase, flight.reference.pose_at(flight.t_s), on_ground)
         flags = self._watch.step(dt_s, reading, estimate, intent)
+        if flight.landing and "too_little_wind" in self._alarms.active:
+            flight.landing.glide(estimate)
         self._pilot.held_line = self._watch.lines.held
         self._pilot.gentle = flight.gentle or not STRAINED.isdisjoint(self._alarms.active)
         return flags
@@ -111,6 +113,8 @@ class Supervisor:
                 flight.reference.unwind(flight.t_s)
             elif response == Response.FLY_TO_EDGE:
                 flight.fly_to_edge(estimate)
+            else:
+                flight.reference.level(flight.t_s)
 
     def _obey(self, command: Command, belief: Belief | None, blind: bool) -> str:
         """Carries a command out, or says why not."""

@@ -8,7 +8,8 @@ from kitepilot.control.footing import FRESH_S
 from kitepilot.control.line_watch import NAMES
 from kitepilot.control.trends import Lasting, Mean
 from kitepilot.messages import ControlInputs, Estimate, Pose, WinchReading
-from kitepilot.model.frames import GRAVITY_M_S2
+from kitepilot.model.forms import flying_form
+from kitepilot.model.frames import AIR_DENSITY_KG_M3, GRAVITY_M_S2
 from kitepilot.rig import Rig
 
 COAST_S = 1.6  # a one-second blackout, a slow camera, and the search that follows
@@ -23,6 +24,7 @@ SHELL_ALARMS = {
 
 # Shares of the tension limit, and for how long. The bias and the winch node pay out in a gust.
 SQUALL_SHARE, SQUALL_S, GALE_SHARE, GALE_S, EASY_SHARE = 0.95, 2.0, 0.66, 10.0, 0.45
+STORM_SHARE, STORM_S = 1.7, 15.0  # for all four together, which an inverted kite loads more evenly
 LEAST_PULL_WEIGHTS = 1.8  # to hover
 LIGHT_PULL_WEIGHTS, PULL_MEMORY_S, SAGGING_M = 4.5, 1.0, 1.0
 LULL_S, CALM_S = 3.5, 6.0
@@ -73,7 +75,11 @@ class WindWatch:
             (left + right) / 2,
             min((right - left) / 2 + WIND_DOUBT, WIDEST_WIND),
         )
+        self._pull_n_s2_m2 = (
+            AIR_DENSITY_KG_M3 * rig.aerodynamics.normal_force * flying_form(rig)[0].sail_area_m2
+        )
         self._squall, self._gale, self._downwind = Mean(SQUALL_S), Mean(GALE_S), Mean(SQUALL_S)
+        self._storm = Mean(STORM_S)
         self._pull, self._hard = Mean(PULL_MEMORY_S, None), Lasting(0.0)
         self._lull, self._calm, self._veered = Lasting(LULL_S), Lasting(CALM_S), Lasting(VEER_S)
 
@@ -86,10 +92,10 @@ class WindWatch:
         flags, pose, most_n = {}, estimate.pose, self._rig.winch.max_tension_n
         # At the edge the pull is low in any wind; what counts is what it would be downwind.
         facing = max(math.cos(pose.azimuth - self._breeze.azimuth), 0.3) ** 2
-        if self._too_hard(dt_s, max(reading.tension_n) / most_n, facing):
+        if self._too_hard(dt_s, max(reading.tension_n) / most_n, sum(reading.tension_n) / most_n, facing):
             flags["too_much_pull"] = f"too much wind: a line's pull stays near its limit of {most_n:.0f} N"
 
-        pull_n = self._pull.step(dt_s, estimate.pull_n / facing)
+        pull_n = self._pull.step(dt_s, min(estimate.pull_n / facing, self._hovering_pull_n(estimate)))
         sagging = self.light and (target.elevation - pose.elevation) * estimate.range_m > SAGGING_M
         calm = self._calm.step(dt_s, pull_n < LEAST_PULL_WEIGHTS * self._weight_n)
         if self._lull.step(dt_s, sagging) or calm or (self.light and lost):
@@ -103,7 +109,12 @@ class WindWatch:
             flags["wind_out_of_sector"] = f"the wind has left the usable sector: turn the box {turn}"
         return flags
 
-    def _too_hard(self, dt_s: float, share: float, facing: float) -> bool:
+    def _hovering_pull_n(self, estimate: Estimate) -> float:
+        """A kite that dives pulls hard in any wind."""
+        return self._pull_n_s2_m2 * (estimate.wind_m_s[0] ** 2 + estimate.wind_m_s[1] ** 2)
+
+    def _too_hard(self, dt_s: float, share: float, all_four: float, facing: float) -> bool:
         hard = (self._squall.step(dt_s, share) > SQUALL_SHARE) | (self._gale.step(dt_s, share) > GALE_SHARE)
+        hard |= self._storm.step(dt_s, all_four) > STORM_SHARE
         easy = self._downwind.step(dt_s, share / facing) < EASY_SHARE
         return self._hard.step(dt_s, hard, over=easy and not hard)

@@ -194,7 +194,11 @@ class Mission:
             while self._phase in (Phase.APPROACH, Phase.ROUTINE):
                 flown_s = self._outputs.status.routine_t_s or flown_s
                 yield None
-            if flown_s > track.t_s[-1] - RETRY_S and self._phase in (Phase.HOVER, Phase.LANDING, Phase.SECURED):
+            if flown_s > track.t_s[-1] - RETRY_S and self._phase in (
+                Phase.HOVER,
+                Phase.LANDING,
+                Phase.SECURED,
+            ):
                 return
             if not self._attended:
                 raise _CutShort(self._fault or f"{track.name} was cut short")
