@@ -77,7 +77,7 @@ class Reference:
         self.go_to(t_s, self.pose_at(self.end_s)._replace(roll=0.0))
 
     def level(self, t_s: float) -> None:
-        """Turns the nearer way up, where the present order would have ended. On its side it needs more wind."""
+        """Turns the nearer way up, where the present order would end. On its side it needs more wind."""
         end = self.pose_at(self.end_s)
         self.go_to(t_s, end._replace(roll=math.pi * round(end.roll / math.pi)))
 
