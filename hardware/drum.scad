@@ -3,7 +3,7 @@
 
 mm_per_turn = 40;    // winch.mm_per_turn: measure the finished drum all the same
 bead = 500;          // haul from zero payout to the homing bead
-tether = 500;        // payout at which the tether takes the load
+tether = 1950;       // payout at which the tether takes the load; the top left drum needs only 500
 tether_stretch = 200;
 dead_turns = 5;      // stay on the drum with the tether fully stretched, so the knot takes no load
 leader = 0.8;        // diameter

@@ -8,9 +8,9 @@ HARDWARE = Path(__file__).parents[1] / "hardware"
 
 
 def test_the_settings_file_is_the_drivers_table():
-    for line in range(4):
+    for line, name in enumerate(["drive-settings-haul.cfg", *["drive-settings.cfg"] * 3]):
         commands = [setting.command for setting in required_settings(Winch(), line)]
-        assert (HARDWARE / "drive-settings.cfg").read_text().splitlines() == [*commands, "conf write"]
+        assert (HARDWARE / name).read_text().splitlines() == [*commands, "conf write"]
 
 
 def test_the_drum_is_the_default_rigs():
@@ -18,4 +18,4 @@ def test_the_drum_is_the_default_rigs():
     winch = Winch()
     assert float(sizes_mm["mm_per_turn"]) == winch.mm_per_turn[0]
     assert float(sizes_mm["bead"]) == round(1000 * winch.home_m)
-    assert float(sizes_mm["tether"]) > 1000 * winch.travel_m
+    assert float(sizes_mm["tether"]) == round(1000 * max(map(winch.tether_m, range(4))))

@@ -17,12 +17,10 @@ NAME = "left parked"
 
 
 def left_parked(rig: Rig, parked: Estimate, payout_m: Four, wind_m_s: float) -> Finding:
-    """`wind_m_s` is the mean at 10 m. A drum that is not held runs out to its tether; all four are alike."""
-    out_m, holding = rig.winch.travel_m, [mode == "hold" for mode in rig.winch.on_timeout]
-    a, b, c, d = (now_m if holds else out_m for now_m, holds in zip(payout_m, holding, strict=True))
-    if _lifts(rig, parked, (a, b, c, d), wind_m_s, tops_run=not all(holding[:2])):
-        cure = "Lean it back, or home the drums" if all(holding) else 'Set every winch.on_timeout to "hold"'
-        return Finding(NAME, False, f"the drives' watchdog could launch it. {cure}.")
+    """`wind_m_s` is the mean at 10 m. With no link the drums hold; with no power they run out together."""
+    out_m = rig.winch.travel_m
+    if _lifts(rig, parked, payout_m, wind_m_s, tops_run=False):
+        return Finding(NAME, False, "a gust could launch it as it stands. Lean it back, or home the drums.")
     if _lifts(rig, parked, (out_m, out_m, out_m, out_m), wind_m_s, tops_run=True):
         cure = "Park it the other way up, and stake the lines before you switch off or walk out."
         return Finding(NAME, False, f"a power loss could launch it in this wind. {cure}")

@@ -14,7 +14,9 @@ from kitepilot.messages import Floats
 
 STOPPED, FAULT, POSITION, TIMED_OUT, DAMPING, BRAKE = 0, 1, 10, 11, 12, 15
 OVER_TEMPERATURE, OUTSIDE_LIMITS, UNDER_VOLTAGE = 38, 39, 40
-VOLTAGE_LIMITER, CURRENT_LIMITER, HEAT_LIMITER, TORQUE_LIMITER, BOUND_LIMITER = 98, 99, 100, 102, 103
+SPEED_LIMITER, VOLTAGE_LIMITER, CURRENT_LIMITER = 96, 98, 99
+HEAT_LIMITER, TORQUE_LIMITER, BOUND_LIMITER = 100, 102, 103
+SPEED_DERATE_REV_S = 2.0
 
 # An mj5208 on a moteus-r4.11, from the maker's figures.
 INERTIA_NM_S2_REV = 5.6e-5 * math.tau
@@ -39,10 +41,10 @@ SENSING_LAG_S = 0.01
 
 _COMMAND = "target_rev target_rev_s feedforward_nm kp_scale kd_scale cap_nm watchdog_s limit_rev_s"
 _COMMAND += " limit_rev_s2 low_rev high_rev"
-_SETTINGS = "kp kd timeout_cap_nm max_current_a"
+_SETTINGS = "kp kd timeout_cap_nm max_current_a max_rev_s stored_low_rev stored_high_rev stored_rev_s2"
 _BUILD = "turn_m friction_scale force_scale lag_s bead_m tether_m ambient_c cooling_k_w"
 _STATE = "position_rev velocity_rev_s torque_nm control_rev control_rev_s temperature_c load_nm used_j"
-COMMAND_FIELDS = _COMMAND.split()
+COMMAND_FIELDS, SETTING_FIELDS = _COMMAND.split(), _SETTINGS.split()
 DRIVE = np.dtype(
     [(name, np.float64) for name in f"{_COMMAND} {_SETTINGS} {_BUILD} {_STATE} power_w volts".split()]
     + [(name, np.int64) for name in ("mode", "code", "timeout_mode")]
@@ -61,7 +63,7 @@ def _plan(drive: Any, dt_s: float) -> None:
     if not math.isnan(drive.target_rev):
         gap_rev = drive.target_rev - drive.control_rev
         if math.isinf(drive.limit_rev_s) and math.isinf(drive.limit_rev_s2):
-            drive.control_rev = drive.target_rev
+            drive.control_rev, drive.target_rev = drive.target_rev, math.nan
         elif gap_rev != 0:
             wanted_rev_s += _clip(gap_rev / dt_s, _stopping_speed(abs(gap_rev), drive.limit_rev_s2, dt_s))
         drive.target_rev += drive.target_rev_s * dt_s
@@ -90,8 +92,10 @@ def _watch(drive: Any, dt_s: float) -> None:
         if drive.watchdog_s <= 0:  # never, for NaN
             drive.mode = TIMED_OUT
             drive.target_rev, drive.target_rev_s, drive.feedforward_nm = math.nan, 0.0, 0.0
-            if drive.timeout_mode == POSITION:
+            if drive.timeout_mode == POSITION:  # nothing of the last command is kept
                 drive.kp_scale, drive.kd_scale, drive.cap_nm = 1.0, 1.0, math.inf
+                drive.low_rev, drive.high_rev = drive.stored_low_rev, drive.stored_high_rev
+                drive.limit_rev_s2 = drive.stored_rev_s2
     if drive.mode != FAULT:
         drive.code = 0
     if drive.mode > FAULT and drive.temperature_c > CEILING_C:
@@ -129,6 +133,8 @@ def _torque(drive: Any, dt_s: float) -> float:
     torque_nm = _limited(drive, torque_nm, cap_nm, TORQUE_LIMITER)
     torque_nm = _limited(drive, torque_nm, most_nm, CURRENT_LIMITER)
     torque_nm = _limited(drive, torque_nm, most_nm * max(0.0, cool), HEAT_LIMITER)
+    slow = 1 + (drive.max_rev_s - math.copysign(1.0, torque_nm) * drive.velocity_rev_s) / SPEED_DERATE_REV_S
+    torque_nm = _limited(drive, torque_nm, most_nm * max(0.0, slow), SPEED_LIMITER)
     return _limited(drive, torque_nm, WINDING_NM_S_REV * max(0.0, spare_rev_s), VOLTAGE_LIMITER)
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from kitepilot.devices.moteus.settings import TIMEOUT_MODES, bounds_m, slew_m_s
 from kitepilot.messages import LINES, Floats
 from kitepilot.rig import Rig
 from kitepilot.sim import drive_physics as physics
 from kitepilot.sim import scenario
 
 NOMINAL_TURN_M = 0.04
-TETHER_MARGIN_M = 0.05  # beyond the travel
 FRICTION_SPREAD = 0.12
 IDLE_W = 10.0  # boards and fans
 BATTERY_OHM = 0.04
@@ -45,6 +45,7 @@ class DriveCommand(NamedTuple):
     velocity_limit_rev_s: float = math.nan  # NaN: the setting; negative: none
     accel_limit_rev_s2: float = math.nan
     ignore_bounds: bool = False
+    host_bounds_rev: tuple[float, float] | None = None  # no register: what a repeating host would keep to
 
 
 class DriveSettings(Struct):
@@ -54,6 +55,7 @@ class DriveSettings(Struct):
     position_max_rev: float = 11.25
     accel_limit_rev_s2: float = 1000.0
     velocity_limit_rev_s: float = 62.5
+    max_velocity_rev_s: float = 75.0  # beyond it the motor only brakes
     kp: float = 4.0
     kd: float = 0.05
     max_current_a: float = 40.0
@@ -84,12 +86,11 @@ class Drives:
         self.t_s = 0.0
         self.payout_m, self.speed_m_s = np.array(payout_m, dtype=float), np.zeros(len(LINES))
         self.link_ok, self.sag_v = True, 0.0
-        travel_rev, top_rev_s = (m / NOMINAL_TURN_M for m in (rig.winch.travel_m, rig.winch.max_speed_m_s))
-        self.settings = [
-            DriveSettings(-travel_rev, travel_rev, velocity_limit_rev_s=top_rev_s) for _ in LINES
-        ]
+        self.settings = [_settings_for(rig, line) for line in range(len(LINES))]
+        self.repeated_watchdog_s = math.nan  # what a host that is taken to repeat its commands would send
         self.state = np.zeros(len(LINES), physics.DRIVE)
         self._command_registers = self.state[physics.COMMAND_FIELDS]
+        self._setting_registers = self.state[physics.SETTING_FIELDS]
         self._build, self._powered, self._homed = build, True, [True] * len(LINES)
         self._pending: deque[tuple[float, int, DriveCommand]] = deque()
         self._assemble(rig, rng)
@@ -99,11 +100,12 @@ class Drives:
             self._forget()
 
     def _assemble(self, rig: Rig, rng: np.random.Generator) -> None:
-        build, state, end_m = self._build, self.state, rig.winch.travel_m + TETHER_MARGIN_M
+        build, state = self._build, self.state
         for name in ("turn_m", "force_scale", "lag_s", "ambient_c", "cooling_k_w"):
             state[name] = getattr(build, name)
         state["friction_scale"] = build.friction_scale * rng.lognormal(0, FRICTION_SPREAD, len(LINES))
-        state["bead_m"], state["tether_m"] = build.bead_m or rig.winch.home_m, build.tethers_m or end_m
+        state["bead_m"] = build.bead_m or rig.winch.home_m
+        state["tether_m"] = build.tethers_m or [rig.winch.tether_m(line) for line in range(len(LINES))]
         state["temperature_c"], state["volts"] = build.ambient_c, build.battery_v
         state["position_rev"] = -self.payout_m / state["turn_m"]
 
@@ -133,11 +135,13 @@ class Drives:
         return DriveReport(mode, position, velocity, torque, volts, celsius, code, self._homed[line])
 
     def fall_silent(self) -> None:
-        """A host that was repeating its commands has stopped: start any watchdog that they left off."""
+        """A host that was repeating its commands has stopped: the watchdog starts, or the drums halt."""
         self._pending.clear()
-        for drive, settings in zip(self.state, self.settings, strict=True):
+        for drive in self.state:
             if math.isnan(drive["watchdog_s"]):
-                drive["watchdog_s"], drive["timeout_mode"] = settings.timeout_s, settings.timeout_mode
+                drive["watchdog_s"] = self.repeated_watchdog_s
+            if math.isnan(drive["watchdog_s"]):
+                drive["target_rev_s"] = 0.0
 
     def trip(self, line: int, code: int) -> None:
         """Latch a fault, which frees the drum."""
@@ -175,12 +179,10 @@ class Drives:
         was = int(drive["mode"])
         if was in (Mode.FAULT, Mode.TIMED_OUT) and command.mode != Mode.STOPPED:
             return
-        low_rev, high_rev = -math.inf, math.inf
-        if not command.ignore_bounds:  # a NaN setting loses each comparison
-            low_rev, high_rev = (
-                max(low_rev, settings.position_min_rev),
-                min(high_rev, settings.position_max_rev),
-            )
+        # A NaN setting loses each comparison.
+        stored_rev = max(-math.inf, settings.position_min_rev), min(math.inf, settings.position_max_rev)
+        low_rev, high_rev = (-math.inf, math.inf) if command.ignore_bounds else stored_rev
+        low_rev, high_rev = command.host_bounds_rev or (low_rev, high_rev)
         if command.mode == Mode.POSITION and was != Mode.POSITION:
             if not low_rev <= drive["position_rev"] <= high_rev:
                 self.trip(line, physics.OUTSIDE_LIMITS)
@@ -196,11 +198,26 @@ class Drives:
             high_rev,
         )
         drive["mode"], drive["timeout_mode"] = command.mode, settings.timeout_mode
-        drive["kp"], drive["kd"] = settings.kp, settings.kd
-        drive["timeout_cap_nm"], drive["max_current_a"] = (
+        self._setting_registers[line] = (
+            settings.kp,
+            settings.kd,
             settings.timeout_max_torque_nm,
             settings.max_current_a,
+            settings.max_velocity_rev_s,
+            *stored_rev,
+            _limit(math.nan, settings.accel_limit_rev_s2),
         )
+
+
+def _settings_for(rig: Rig, line: int) -> DriveSettings:
+    least_m, most_m = bounds_m(rig.winch, line)
+    return DriveSettings(
+        least_m / NOMINAL_TURN_M,
+        most_m / NOMINAL_TURN_M,
+        velocity_limit_rev_s=rig.winch.max_speed_m_s / NOMINAL_TURN_M,
+        max_velocity_rev_s=slew_m_s(rig.winch) / NOMINAL_TURN_M,
+        timeout_mode=TIMEOUT_MODES[rig.winch.on_timeout[line]],
+    )
 
 
 def _limit(commanded: float, setting: float) -> float:

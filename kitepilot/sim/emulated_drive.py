@@ -30,6 +30,7 @@ _SETTING_FIELDS = {
     "servopos.position_max": "position_max_rev",
     "servo.default_accel_limit": "accel_limit_rev_s2",
     "servo.default_velocity_limit": "velocity_limit_rev_s",
+    "servo.max_velocity": "max_velocity_rev_s",
     "servo.pid_position.kp": "kp",
     "servo.pid_position.kd": "kd",
     "servo.max_current_A": "max_current_a",

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from kitepilot.devices.moteus.axis import CAP_MARGIN
 from kitepilot.devices.moteus.faults import describe
-from kitepilot.devices.moteus.settings import TIMEOUT_MODES
 from kitepilot.messages import Setpoint, WinchReading
 from kitepilot.rig import Rig
 from kitepilot.sim.drives import NOMINAL_TURN_M, DriveCommand, Drives, Mode
@@ -21,19 +20,31 @@ class SimulatedWinch:
 
     def __init__(self, rig: Rig, drives: Drives, noise_n: float, rng: np.random.Generator) -> None:
         self._drives, self._noise_n, self._rng = drives, noise_n, rng
-        self._delay_s = rig.winch.delay_s
+        self._winch = rig.winch
         self._cap_nm = CAP_MARGIN * rig.winch.max_tension_n / NEWTONS_PER_NM
         self._columns = drives.state[["position_rev", "load_nm", "volts", "temperature_c", "mode", "code"]]
         self._last = self._measure()
-        for settings, action in zip(drives.settings, rig.winch.on_timeout, strict=True):
-            settings.timeout_mode, settings.timeout_s = TIMEOUT_MODES[action], rig.winch.watchdog_s
 
     def command(self, setpoint: Setpoint) -> None:
-        age_s = self._drives.t_s - setpoint.t_s
+        winch, age_s = self._winch, self._drives.t_s - setpoint.t_s
+        if self._drives.answering:
+            self._drives.repeated_watchdog_s = winch.watchdog_s if setpoint.airborne else math.nan
         for line, (payout_m, speed_m_s) in enumerate(zip(setpoint.payout_m, setpoint.speed_m_s, strict=True)):
             turns, turns_s = -(payout_m + speed_m_s * age_s) / NOMINAL_TURN_M, -speed_m_s / NOMINAL_TURN_M
-            command = DriveCommand(Mode.POSITION, turns, turns_s, 0.0, 1.0, 1.0, self._cap_nm, math.nan)
-            self._drives.command(line, command, self._delay_s)
+            out_m = winch.reach_m(line) if setpoint.stop else winch.travel_m
+            bounds_rev = -out_m / NOMINAL_TURN_M, winch.travel_m / NOMINAL_TURN_M
+            command = DriveCommand(
+                Mode.POSITION,
+                turns,
+                turns_s,
+                0.0,
+                1.0,
+                1.0,
+                self._cap_nm,
+                math.nan,
+                host_bounds_rev=bounds_rev,
+            )
+            self._drives.command(line, command, winch.delay_s)
 
     def read(self) -> WinchReading:
         if not self._drives.answering:

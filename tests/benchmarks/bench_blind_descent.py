@@ -10,6 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from kitepilot.control.winch_guard import WinchGuard
+from kitepilot.messages import LINES
 from kitepilot.rig import Rig
 from kitepilot.rig.kite import Bridle, Lines
 from kitepilot.sim.faults import Fault
@@ -18,6 +19,7 @@ from kitepilot.sim.scenario import Drives, Sail, Scenario, Wind
 from tests.control.stopping import (
     FLIGHTS,
     HIGH_DEG,
+    LAST_HEARD_S,
     LOW_DEG,
     WINDS_M_S,
     FixedLines,
@@ -36,12 +38,14 @@ STATES = [
     state for state in itertools.product(FLIGHTS, (LOW_DEG, HIGH_DEG)) if state != ("fast down", LOW_DEG)
 ]
 WATCHDOGS = {
+    "flag out": RIG.winch.on_timeout,
     "hold all": ("hold",) * 4,
     "damp all": ("damp",) * 4,
-    "damp tops": ("damp", "damp", "hold", "hold"),
-    "damp brakes": ("hold", "hold", "damp", "damp"),
+    "hold one top": ("hold", "release", "release", "release"),
+    "haul the tops": ("haul", "haul", "release", "release"),
+    "haul the brakes": ("release", "release", "haul", "haul"),
 }
-TETHERS_M = {"equal": (0.5,) * 4, "short brakes": (0.7, 0.7, 0.5, 0.5), "short tops": (0.5, 0.5, 0.7, 0.7)}
+TETHERS_M = {"one top short": None, "equal": (0.5,) * 4, "short tops": (0.5, 0.5, 1.95, 1.95)}
 
 
 def summary(wind, runs):
@@ -111,16 +115,17 @@ def fixed():
 
 
 def lost():
-    for kind, line in itertools.product(("line_break", "drive_fault"), ("top_left", "bottom_left")):
+    for kind, line in itertools.product(("line_break", "drive_fault"), LINES):
         faults = (Fault(kind, line=line),)
         show(f"{kind} {line}", WinchGuard, faults=faults)
-        show("  lines held", lambda rig: FixedLines("payout_m"), faults=faults)
+        if line.endswith("left"):
+            show("  lines held", lambda rig: FixedLines("payout_m"), faults=faults)
 
 
 def last_layers():
     for name, modes in WATCHDOGS.items():
         rig = replace(RIG, winch=replace(RIG.winch, on_timeout=modes))
-        yield f"watchdog, {name}", rig, {"faults": (Fault("link_lost"),)}
+        yield f"watchdog, {name}", rig, {"faults": (Fault("link_lost", LAST_HEARD_S),)}
     for name, tethers_m in TETHERS_M.items():
         yield (
             f"no power, {name}",
@@ -131,7 +136,7 @@ def last_layers():
 
 def watchdog():
     for name, rig, tables in last_layers():
-        show(name, lambda rig: None, rig, **tables)
+        show(name, lambda rig: None, rig, places=2, **tables)
 
 
 def parked_kites():
@@ -139,12 +144,12 @@ def parked_kites():
         (f"{line} free", RIG, {"faults": (Fault("drive_fault", line=line),)})
         for line in ("top_left", "bottom_left")
     ]
-    for name, rig, tables in [*last_layers(), *frees]:
+    for name, rig, tables in [next(last_layers()), *list(last_layers())[len(WATCHDOGS) :], *frees]:
         cells = []
         for roll_deg, wind in itertools.product((0.0, 180.0), WINDS_M_S):
             heights_m = []
             for field in (field_for(rig, parked(roll_deg), wind, seed, **tables) for seed in (1, 2)):
-                for _ in range(200):
+                for _ in range(100):
                     field.advance(0.2)
                     heights_m.append(field.plant.clearance_m())
             cells.append(f"roll {roll_deg:3.0f}, {wind:2.0f} m/s: rises {max(heights_m):4.1f} m")

@@ -93,9 +93,19 @@ def test_a_slow_computer_fails():
 @pytest.mark.parametrize(
     ("rig", "way_up", "kind", "launches"),
     [
-        (Rig(lines=Lines(leaders_m=(0.08, 0.08, 0.0, 0.0))), INVERTED, "power_lost", True),
+        (
+            Rig(lines=Lines(leaders_m=(0.08, 0.08, 0.0, 0.0)), winch=Winch(on_timeout=("hold",) * 4)),
+            INVERTED,
+            "power_lost",
+            True,
+        ),
         (Rig(lines=Lines(leaders_m=(0.08, 0.08, 0.0, 0.0))), "start.roll_deg=0", "power_lost", False),
-        (Rig(winch=Winch(on_timeout=("damp", "damp", "hold", "hold"))), INVERTED, "link_lost", True),
+        (
+            Rig(winch=Winch(on_timeout=("damp", "damp", "hold", "hold"))),
+            "start.roll_deg=0",
+            "link_lost",
+            False,
+        ),
     ],
 )
 def test_it_foretells_whether_a_parked_kite_leaves_the_ground_by_itself(rig, way_up, kind, launches):

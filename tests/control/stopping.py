@@ -19,6 +19,7 @@ FAST_ROLLS_DEG = {"fast across": -90.0, "fast up": 0.0, "fast down": 180.0}
 FAST_PITCH_DEG, FAST_WINDS = 20.0, 1.3  # fast flight is at this many times the wind's speed
 FLIGHTS = (*HOVER_ROLLS_DEG, *FAST_ROLLS_DEG)
 SETTLING_S, AT_REST_S = 2.0, 4.0
+LAST_HEARD_S = 0.02  # time enough for one set-point to reach the drives
 
 
 class Outcome(NamedTuple):
@@ -85,9 +86,11 @@ def last_words(rig, field, **changes):
 
 
 def abandon(rig, field, guard, stop=False, longest_s=25.0):
-    """One set-point, then silence. With no guard, nothing at all is sent."""
+    """One set-point, then silence. With no guard, it goes straight to the drives."""
     flown = field.truth()
-    if guard is not None:
+    if guard is None:
+        field.winch.command(last_words(rig, field))
+    else:
         guard.step(field.winch.read(), last_words(rig, field))
     impact_m_s, pull_n, payout_m, down_s, resting = 0.0, 0.0, 0.0, math.inf, []
     start_s, step = field.t_s, 0

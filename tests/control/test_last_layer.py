@@ -6,35 +6,65 @@ from msgspec.structs import replace
 from kitepilot.rig import Rig
 from kitepilot.sim.faults import Fault
 from kitepilot.sim.scenario import Drives
-from tests.control.stopping import WINDS_M_S, field_for, parked
+from tests.control.stopping import (
+    HIGH_DEG,
+    LAST_HEARD_S,
+    WINDS_M_S,
+    abandon,
+    field_for,
+    flying,
+    last_words,
+    parked,
+)
 
 RIG = Rig()
+HOLDING = replace(RIG, winch=replace(RIG.winch, on_timeout=("hold",) * 4))
+DAMPING_TOPS = replace(RIG, winch=replace(RIG.winch, on_timeout=("damp", "damp", "hold", "hold")))
 
 
 def highest_m(rig, roll_deg, wind_m_s, kind, **tables):
-    field, heights_m = field_for(rig, parked(roll_deg), wind_m_s, faults=(Fault(kind),), **tables), []
-    for _ in range(150):
+    field = field_for(rig, parked(roll_deg), wind_m_s, faults=(Fault(kind, LAST_HEARD_S),), **tables)
+    field.winch.command(last_words(rig, field))
+    heights_m = []
+    for _ in range(100):
         field.advance(0.1)
         heights_m.append(field.plant.clearance_m())
-    assert max(abs(field.drives.payout_m)) < 0.75
     return max(heights_m)
+
+
+def cut_off(rig, flight, wind_m_s, kind, **tables):
+    start, faults = flying(rig, flight, HIGH_DEG, wind_m_s), (Fault(kind, LAST_HEARD_S),)
+    return abandon(rig, field_for(rig, start, wind_m_s, faults=faults, **tables), None)
+
+
+@pytest.mark.parametrize("wind_m_s", WINDS_M_S)
+@pytest.mark.parametrize("flight", ["upright", "inverted", "fast across", "fast down"])
+def test_the_watchdog_flags_a_flying_kite_out_and_it_stays_down(flight, wind_m_s):
+    outcome = cut_off(RIG, flight, wind_m_s, "link_lost")
+    assert outcome.impact_m_s < 6 and outcome.down_s < 8 and outcome.rise_m < 0.3
+
+
+def test_a_watchdog_that_holds_lets_it_dive_in():
+    assert cut_off(HOLDING, "fast down", 10.0, "link_lost").impact_m_s > 12
+
+
+def test_with_no_power_the_one_short_tether_flags_it_out_where_equal_ones_would_not():
+    assert cut_off(RIG, "fast down", 10.0, "power_lost").impact_m_s < 6
+    assert cut_off(HOLDING, "fast down", 10.0, "power_lost").impact_m_s > 9
 
 
 @pytest.mark.parametrize("wind_m_s", WINDS_M_S)
 @pytest.mark.parametrize("roll_deg", [0.0, 180.0])
-def test_the_default_watchdog_launches_no_parked_kite(roll_deg, wind_m_s):
-    assert highest_m(RIG, roll_deg, wind_m_s, "link_lost") < 0.01
+@pytest.mark.parametrize("rig", [RIG, DAMPING_TOPS], ids=["default", "damping"])
+def test_a_lost_link_launches_no_parked_kite(rig, roll_deg, wind_m_s):
+    assert highest_m(rig, roll_deg, wind_m_s, "link_lost") < 0.01
 
 
-def test_a_watchdog_that_lets_the_tops_out_launches_a_kite_from_its_leading_edge():
-    rig = replace(RIG, winch=replace(RIG.winch, on_timeout=("damp", "damp", "hold", "hold")))
-    assert highest_m(rig, 180.0, 10.0, "link_lost") > 3
+@pytest.mark.parametrize("roll_deg", [0.0, 180.0])
+def test_nor_does_a_power_loss_in_a_strong_wind(roll_deg):
+    assert highest_m(RIG, roll_deg, 10.0, "power_lost") < 0.3
 
 
-def test_short_brake_tethers_launch_a_parked_kite_when_the_power_fails():
-    assert highest_m(RIG, 180.0, 10.0, "power_lost", drives=Drives(tethers_m=(0.7, 0.7, 0.5, 0.5))) > 3
-
-
-def test_even_equal_tethers_can_launch_it_in_a_strong_wind_so_the_lines_must_be_staked():
-    assert highest_m(RIG, 180.0, 10.0, "power_lost") > 3
-    assert highest_m(RIG, 180.0, 5.0, "power_lost") < 0.1
+@pytest.mark.parametrize("tethers_m", [(0.5,) * 4, (0.7, 0.7, 0.5, 0.5)], ids=["equal", "short brakes"])
+def test_other_tethers_launch_it_from_its_leading_edge(tethers_m):
+    assert highest_m(RIG, 180.0, 10.0, "power_lost", drives=Drives(tethers_m=tethers_m)) > 3

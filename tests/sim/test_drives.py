@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from kitepilot.rig import Rig
+from kitepilot.rig.winch import Winch
 from kitepilot.sim import scenario
 from kitepilot.sim.drives import DriveCommand, Drives, Mode
 
@@ -14,7 +15,13 @@ HOLD = DriveCommand(Mode.POSITION, watchdog_s=math.nan)
 
 
 def box(**build):
-    return Drives(Rig(), scenario.Drives(**build), np.random.default_rng(1), np.zeros(4))
+    """With the soft limits at the travel, and the tethers just beyond."""
+    return Drives(
+        Rig(winch=Winch(on_timeout=("hold",) * 4)),
+        scenario.Drives(**build),
+        np.random.default_rng(1),
+        np.zeros(4),
+    )
 
 
 def run(drives, duration_s, load_n=0.0, command=None):
@@ -53,6 +60,14 @@ def test_a_timed_out_drive_holds_damps_or_brakes(mode, expected_m_s):
     assert run(drives, 0.09, 30.0, DriveCommand(Mode.POSITION)).mode == Mode.POSITION
     assert run(drives, 0.3, 30.0).mode == Mode.TIMED_OUT
     assert drives.speed_m_s[0] == pytest.approx(expected_m_s, abs=0.005)
+
+
+def test_a_drive_that_holds_after_a_time_out_goes_to_the_bounds_that_its_command_ignored():
+    drives = box()
+    drives.settings[0].position_min_rev = drives.settings[0].position_max_rev = 10.0
+    assert run(drives, 0.09, command=DriveCommand(Mode.POSITION, ignore_bounds=True)).position_rev == 0
+    assert run(drives, 0.08).velocity_rev_s == pytest.approx(77, abs=3)
+    assert run(drives, 0.3).position_rev == pytest.approx(10.0, abs=0.01)
 
 
 def test_only_a_stop_clears_a_time_out():

@@ -95,19 +95,20 @@ def test_a_drive_fault_frees_one_drum_for_good():
     field = bench(Fault("drive_fault", 0.1, 0.1, "top_right"))
     field.advance(1.0)
     field.winch.command(Setpoint(field.t_s, (0.0,) * 4))
-    field.advance(1.0)
+    field.advance(3.0)
     assert [fault[:8] for fault in field.winch.read().faults] == ["", "fault 33", "", ""]
-    assert field.winch.read().payout_m == pytest.approx([0, 0.5, 0, 0], abs=0.02)
+    assert field.winch.read().payout_m == pytest.approx([0, 1.95, 0, 0], abs=0.02)
 
 
 def test_a_lost_link_freezes_the_readings_and_latches_the_watchdog():
     field = bench(Fault("link_lost", 0.1, 0.5))
+    field.winch.command(Setpoint(field.t_s, (0.0,) * 4, airborne=True))
     field.advance(0.2)
     field.winch.command(Setpoint(field.t_s, (0.2,) * 4))
     assert not field.winch.read().link_ok
     field.advance(1.0)
     assert field.winch.read().faults == ("timed out",) * 4
-    assert field.drives.payout_m == pytest.approx([0] * 4, abs=0.005)
+    assert field.drives.payout_m == pytest.approx([-0.4, 1, 1, 1], abs=0.005)
 
 
 def test_lost_power_frees_every_drum_and_loses_home():

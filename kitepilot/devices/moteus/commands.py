@@ -15,6 +15,7 @@ QUERY = (
     + read(INT16, Register.MOTOR_TEMPERATURE, 6)
     + read(FLOAT, Register.POSITION_ERROR)
 )
+KP_NM_REV, KD_NM_S_REV = 4.0, 0.05  # the stored gains, which a command scales
 STOP = write(INT8, Register.MODE, Mode.STOPPED)
 RECAPTURE = write(INT8, Register.RECAPTURE, 1)
 NO_WATCHDOG = STAY = STORED_LIMIT = math.nan
@@ -22,6 +23,7 @@ NO_WATCHDOG = STAY = STORED_LIMIT = math.nan
 _POSITION_MODE = write(INT8, Register.MODE, Mode.POSITION)
 _IGNORE_BOUNDS = write(INT8, Register.IGNORE_BOUNDS, 1)
 _NO_LIMIT = -1.0
+PULL_LEAD_REV = 0.25
 
 
 class Report(NamedTuple):
@@ -54,18 +56,18 @@ def move(
     )
 
 
-def pull(torque_nm: float, damping_scale: float, watchdog_s: float) -> bytes:
-    """A steady torque against a damper.
+def pull(from_rev: float, torque_nm: float, damping_scale: float) -> bytes:
+    """A steady torque against a damper, for as long as it is repeated from where the drum has got to.
 
-    A velocity with no stiffness would pull alike, but its control position runs on ahead of a stalled
-    drum, and a time-out would then chase it with all the motor's strength.
+    The torque is a weak spring's, to a point just ahead. So it ends by itself, and needs no watchdog.
     """
+    stiffness_scale = torque_nm / PULL_LEAD_REV / KP_NM_REV
+    spring = from_rev + PULL_LEAD_REV, 0.0, 0.0, stiffness_scale, damping_scale, 2 * torque_nm
     return (
         _POSITION_MODE
-        + write(FLOAT, Register.TARGET_POSITION, STAY, 0.0, torque_nm, 0.0, damping_scale, 2 * torque_nm)
-        + write(FLOAT, Register.WATCHDOG, watchdog_s, _NO_LIMIT, _NO_LIMIT)
+        + write(FLOAT, Register.TARGET_POSITION, *spring)
+        + write(FLOAT, Register.WATCHDOG, NO_WATCHDOG, _NO_LIMIT, _NO_LIMIT)
         + _IGNORE_BOUNDS
-        + RECAPTURE
     )
 
 

@@ -1,4 +1,7 @@
-"""Finds the drums' zero. Each hauls in gently until the bead on its leader meets the fairlead."""
+"""Finds the drums' zero. Each hauls in gently until the bead on its leader meets the fairlead.
+
+No command arms a watchdog, which could send a drum to its bounds. Each ends by itself within a centimetre.
+"""
 
 import contextlib
 from collections.abc import Callable, Sequence
@@ -19,7 +22,7 @@ STILL_M_S, STILL_S = 0.005, 0.2
 PROOF_N, MOST_GIVE_M = 40.0, 0.006
 SPARE_HAUL_M = 0.15
 SPARE_S = 3.0
-RETURN_M_S, RETURN_CAP_N = 0.2, 60.0
+RETURN_M_S, RETURN_CAP_N, RETURN_LEAD_S = 0.2, 60.0, 0.05
 ALL = range(len(LINES))
 
 
@@ -47,7 +50,7 @@ class _Homing:
         self._nm_per_n = [1 / TensionGauge(rig.winch, line).newtons_per_nm for line in ALL]
         line_give_m = (PROOF_N - SEEK_N) * rig.lines.length_m / rig.lines.stiffness_n
         self._most_give_m = min(MOST_GIVE_M, line_give_m / 2)
-        self._longest_m = 2 * rig.winch.home_m + SPARE_HAUL_M
+        self._longest_m = rig.winch.home_m + max(map(rig.winch.tether_m, ALL)) + SPARE_HAUL_M
 
     def find_beads(self) -> None:
         self._start()
@@ -68,8 +71,8 @@ class _Homing:
     def go_to_zero(self) -> None:
         start_s, home_m = self._now_s(), self._winch.home_m
         while (elapsed_s := self._now_s() - start_s) < home_m / RETURN_M_S + STILL_S:
-            haul_m = max(0.0, home_m - RETURN_M_S * elapsed_s)
-            self._cycle([self._move(line, haul_m, -RETURN_M_S if haul_m else 0.0) for line in ALL])
+            haul_m = max(0.0, home_m - RETURN_M_S * (elapsed_s + RETURN_LEAD_S))
+            self._cycle([self._move(line, haul_m) for line in ALL])
         for line, haul_m in enumerate(self._hauls_m()):
             if abs(haul_m) > MOST_GIVE_M or not self._bus.reports[line].homed:
                 raise DeviceError(
@@ -134,16 +137,14 @@ class _Homing:
 
     def _pulls(self, pull_n: float) -> list[bytes]:
         orders = []
-        for nm_per_n, turn_m in zip(self._nm_per_n, self._turn_m, strict=True):
-            damping_scale = min(1.0, SEEK_N * nm_per_n * turn_m / SEEK_M_S / settings.KD_NM_S_REV)
-            orders.append(commands.pull(pull_n * nm_per_n, damping_scale, self._winch.watchdog_s))
+        for report, nm_per_n, turn_m in zip(self._bus.reports, self._nm_per_n, self._turn_m, strict=True):
+            damping_scale = min(1.0, SEEK_N * nm_per_n * turn_m / SEEK_M_S / commands.KD_NM_S_REV)
+            orders.append(commands.pull(report.position_rev, pull_n * nm_per_n, damping_scale))
         return orders
 
-    def _move(self, line: int, haul_m: float, haul_m_s: float) -> bytes:
+    def _move(self, line: int, haul_m: float) -> bytes:
         turn_m, cap_nm = self._turn_m[line], RETURN_CAP_N * self._nm_per_n[line]
-        return commands.move(
-            haul_m / turn_m, haul_m_s / turn_m, cap_nm, self._winch.watchdog_s, bounded=False
-        )
+        return commands.move(haul_m / turn_m, 0.0, cap_nm, commands.NO_WATCHDOG, False, RETURN_M_S / turn_m)
 
     def _hauls_m(self) -> list[float]:
         return [

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from kitepilot.devices.moteus import frames
 from kitepilot.devices.moteus.bus import Bus
+from kitepilot.devices.moteus.commands import KD_NM_S_REV, KP_NM_REV
 from kitepilot.devices.moteus.frames import Kind, Mode
 from kitepilot.errors import DeviceError
 from kitepilot.messages import LINES
 from kitepilot.rig.winch import Winch
 
-TIMEOUT_MODES = {"hold": Mode.POSITION, "damp": Mode.DAMPING, "brake": Mode.BRAKE}
-KP_NM_REV, KD_NM_S_REV = 4.0, 0.05
+TIMEOUT_MODES = {"damp": Mode.DAMPING, "brake": Mode.BRAKE}
+TIMEOUT_MODES |= dict.fromkeys(("haul", "release", "hold"), Mode.POSITION)
+SLEW_M_S, SLEW_MARGIN = 3.0, 1.2  # of a drum that its bounds move; over the rig's top speed, if that is more
 DRUM_TOLERANCE = 0.05  # so that measuring a drum afresh does not call for new settings
 CONSOLE_BYTES = 60
 POLL_EVERY_S = 0.005
@@ -30,11 +32,26 @@ class Setting(NamedTuple):
         return f"conf set {self.name} {self.value:g}"
 
 
+def bounds_m(winch: Winch, line: int) -> tuple[float, float]:
+    """The least and most haul that the drive stores.
+
+    A drive that holds after a time-out keeps within these, even if its commands ignored them. So bounds
+    that meet in a point send the drum there, with no help from the host.
+    """
+    payout_m = winch.timeout_payout_m(line)
+    return (-winch.travel_m, winch.travel_m) if payout_m is None else (-payout_m, -payout_m)
+
+
+def slew_m_s(winch: Winch) -> float:
+    return max(SLEW_M_S, SLEW_MARGIN * winch.max_speed_m_s)
+
+
 def required_settings(winch: Winch, line: int) -> list[Setting]:
-    turns_per_m = 1000 / winch.mm_per_turn[line]
+    turns_per_m, (least_m, most_m) = 1000 / winch.mm_per_turn[line], bounds_m(winch, line)
     return [
-        Setting("servopos.position_min", -winch.travel_m * turns_per_m, DRUM_TOLERANCE),
-        Setting("servopos.position_max", winch.travel_m * turns_per_m, DRUM_TOLERANCE),
+        Setting("servopos.position_min", least_m * turns_per_m, DRUM_TOLERANCE),
+        Setting("servopos.position_max", most_m * turns_per_m, DRUM_TOLERANCE),
+        Setting("servo.max_velocity", slew_m_s(winch) * turns_per_m, DRUM_TOLERANCE),
         Setting(
             "servo.default_velocity_limit", winch.max_speed_m_s * turns_per_m, DRUM_TOLERANCE, or_more=True
         ),

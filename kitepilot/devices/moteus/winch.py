@@ -1,7 +1,7 @@
 """The `Winch` on four moteus drives.
 
-It has no thread. The drives are fed by calls to `command` and `read`, so a program that freezes trips
-their watchdog.
+It has no thread. The drives are fed by calls to `command` and `read`, so a program that freezes in flight
+trips their watchdog. On the ground none is armed, and each command ends by itself.
 """
 
 import math
@@ -26,6 +26,7 @@ STALE_S = 0.25  # a set-point further than this from the present is held, not ca
 RESUME_WITHIN_S = 2.0
 SAME_PLACE_M = 0.03
 HALTED = "held since the link was lost: set the kite up again, and confirm the twists or restart"
+FLAGGED_OUT = "flagged the kite out when the link was lost: quit, lay it flat, and run `kitepilot home`"
 
 
 class MoteusWinch:
@@ -54,7 +55,7 @@ class MoteusWinch:
             setpoint = replace(self._setpoint, payout_m=self._reading().payout_m, t_s=-math.inf)
         if abs(now_s - setpoint.t_s) > STALE_S:
             setpoint = replace(setpoint, t_s=now_s, speed_m_s=(0.0, 0.0, 0.0, 0.0))
-        if self._halted and not self._starts_from_here(setpoint):
+        if self._halted and not self._may_resume(setpoint):
             self._refused_s = now_s
             return
         self._setpoint, self._halted = setpoint, False
@@ -80,7 +81,7 @@ class MoteusWinch:
 
     def _send(self) -> None:
         self._awaiting_replies = True
-        if min(map(self._bus.unanswered_s, range(len(LINES)))) > RESUME_WITHIN_S and self._setpoint:
+        if self._setpoint and self._interrupted(self._setpoint):
             self._setpoint, self._halted = None, True
             for axis in self._axes:
                 axis.rest()
@@ -88,13 +89,7 @@ class MoteusWinch:
             self._bus.send([b""] * len(LINES))
             return
         setpoint, now_s = self._setpoint, self._bus.timing.now_s()
-        age_s = now_s - setpoint.t_s
-        commands = [
-            axis.follow(now_s, payout_m + speed_m_s * age_s, speed_m_s)
-            for axis, payout_m, speed_m_s in zip(
-                self._axes, setpoint.payout_m, setpoint.speed_m_s, strict=True
-            )
-        ]
+        commands = [axis.follow(now_s, setpoint) for axis in self._axes]
         heard = (line for line in range(len(LINES)) if not self._bus.unanswered_s(line))
         self._bus.send(commands, [line for line in heard if self._axes[line].wants_unlatching()])
 
@@ -103,7 +98,19 @@ class MoteusWinch:
         for axis, report in zip(self._axes, self._bus.reports, strict=True):
             axis.observe(report)
 
-    def _starts_from_here(self, setpoint: Setpoint) -> bool:
+    @property
+    def _flagged_out(self) -> bool:
+        return any(axis.flagged_out for axis in self._axes)
+
+    def _interrupted(self, setpoint: Setpoint) -> bool:
+        """Once one drive has flagged out, the others are left to follow. Hauling back fills the sails."""
+        if self._flagged_out and (setpoint.airborne or setpoint.stop):
+            return True
+        return min(map(self._bus.unanswered_s, range(len(LINES)))) > RESUME_WITHIN_S
+
+    def _may_resume(self, setpoint: Setpoint) -> bool:
+        if self._flagged_out:
+            return self._bus.answering and not self._interrupted(setpoint)
         gaps_m = (abs(axis.payout_m - to_m) for axis, to_m in zip(self._axes, setpoint.payout_m, strict=True))
         return self._bus.answering and max(gaps_m) <= SAME_PLACE_M
 
@@ -125,7 +132,8 @@ class MoteusWinch:
         if self._bus.answering and self._bus.silent(line):
             return "does not answer: check its power and CAN plugs"
         refusing = self._halted and self._bus.answering and now_s - self._refused_s < STALE_S
-        return self._axes[line].complaint() or (HALTED if refusing else "")
+        halt = FLAGGED_OUT if self._flagged_out else HALTED
+        return self._axes[line].complaint() or (halt if refusing else "")
 
 
 def _four(values: Iterable[Value]) -> tuple[Value, Value, Value, Value]:

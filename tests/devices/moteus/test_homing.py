@@ -14,11 +14,11 @@ def run_home(box, write_settings=False):
 
 
 def test_homing_finds_zero_from_anywhere_and_flight_can_follow(make_box):
-    box = make_box(build=JUST_ON, payout_m=(0.47, -0.49, 0.013, 0.25), load_n=1.0)
+    box = make_box(build=JUST_ON, payout_m=(0.47, -0.49, 0.013, 1.95), load_n=1.0)
     run_home(box)
     box.wait(0.5)
     assert box.drives.payout_m == pytest.approx([0] * 4, abs=0.001)
-    assert max(box.widest_m) < 0.502
+    assert max(box.widest_m[:3]) < 0.502
     assert box.modes() == [Mode.POSITION] * 4
     assert box.open().read().payout_m == pytest.approx(box.drives.payout_m, abs=0.001)
 
@@ -32,7 +32,7 @@ def test_a_staked_line_is_not_taken_for_the_bead(make_box):
 
 
 def test_a_missing_bead_ends_the_haul(make_box):
-    box = make_box(build={**JUST_ON, "bead_m": 9.0}, load_n=0.0, travel_m=0.1)
+    box = make_box(build={**JUST_ON, "bead_m": 9.0}, load_n=0.0, travel_m=0.1, release_m=0.1)
     with pytest.raises(DeviceError, match="met no bead"):
         run_home(box)
     box.wait(0.5)
@@ -57,8 +57,10 @@ def test_the_stop_button_at_the_bead_pulls_no_harder(make_box):
     with pytest.raises(DeviceError, match="stop button"):
         run_home(box)
     box.wait(0.3)
-    assert box.modes() == [Mode.TIMED_OUT] * 4
     assert box.drives.report(0).torque_nm < 0.14  # 22 N
+    halted_m = box.drives.payout_m.copy()
+    box.wait(1.0)
+    assert box.drives.payout_m == pytest.approx(halted_m, abs=0.002) and min(halted_m[1:]) > -0.02
 
 
 def test_settings_are_written_only_to_drives_that_hold_nothing(make_box):

@@ -40,7 +40,7 @@ def test_the_adapter_may_be_unplugged_and_come_back_under_another_name(box, tmp_
     box.emulator.unplug()
     readings = box.run(0.5, 0.0)
     assert not any(reading.link_ok for reading in readings)
-    assert box.modes() == [Mode.TIMED_OUT] * 4
+    assert box.drives.payout_m == pytest.approx([0.0] * 4, abs=0.003)
     box.emulator.plug_in(tmp_path / "port1")
     reading = box.run(0.8, 0.1)[-1]
     assert reading.link_ok

@@ -29,11 +29,11 @@ def test_the_maker_reads_our_commands():
         R.COMMAND_VELOCITY_LIMIT: 50,
         R.COMMAND_IGNORE_POSITION_BOUNDS: 1,
     }
-    pull = registers(commands.pull(0.125, 0.5, 0.25))
-    assert math.isnan(pull[R.COMMAND_POSITION])
+    pull = registers(commands.pull(2.0, 0.125, 0.5))
+    assert pull[R.COMMAND_POSITION] == 2.25 and math.isnan(pull[R.COMMAND_TIMEOUT])
     assert [
         pull[each] for each in (R.COMMAND_FEEDFORWARD_TORQUE, R.COMMAND_KP_SCALE, R.COMMAND_KD_SCALE)
-    ] == [0.125, 0, 0.5]
+    ] == [0, 0.125, 0.5]
     assert (pull[R.COMMAND_VELOCITY_LIMIT], pull[R.COMMAND_ACCEL_LIMIT]) == (-1, -1)
     assert registers(commands.declare(12.5)) == {R.SET_OUTPUT_EXACT: 12.5, R.RECAPTURE_POSITION_VELOCITY: 1}
     assert set(registers(commands.QUERY)) >= {R.MODE, R.POSITION, R.TORQUE, R.HOME_STATE, R.VOLTAGE, R.FAULT}
@@ -79,7 +79,7 @@ def test_damaged_frames_never_raise(box):
     assert commands.parse_report(0, sound).homed
     assert not any(commands.parse_report(0, sound[:size]) for size in range(len(sound)))
     for _ in range(3000):
-        damaged = bytearray(rng.choice([sound, commands.QUERY, commands.pull(0.1, 1, 0.1)]))
+        damaged = bytearray(rng.choice([sound, commands.QUERY, commands.pull(0, 0.1, 1)]))
         damaged[rng.randrange(len(damaged))] = rng.randrange(256)
         report = commands.parse_report(0, bytes(damaged))
         assert report is None or math.isfinite(sum(report))
@@ -87,7 +87,7 @@ def test_damaged_frames_never_raise(box):
 
 
 def test_the_makers_client_drives_the_emulator(make_box):
-    box = make_box(load_n=0.0)
+    box = make_box(load_n=0.0, on_timeout=("hold",) * 4)
 
     async def until(ask, done):
         while not done((result := await ask()).values):

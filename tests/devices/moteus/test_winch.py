@@ -5,7 +5,7 @@ import pytest
 
 from kitepilot.control.winch_guard import WinchGuard
 from kitepilot.devices.live_field import LiveField
-from kitepilot.devices.moteus.winch import HALTED
+from kitepilot.devices.moteus.winch import FLAGGED_OUT, HALTED
 from kitepilot.devices.timing import WINCH_PERIOD_S
 from kitepilot.errors import DeviceError
 from kitepilot.messages import Pose, Setpoint
@@ -13,6 +13,7 @@ from kitepilot.sim.drives import Mode
 
 SAG_M = 0.0025  # at 30 N
 HEALTHY = ("", "", "", "")
+HOLDING, FLAG_OUT_M = ("hold",) * 4, (-0.4, 1.0, 1.0, 1.0)
 
 
 def test_until_the_first_command_the_drives_are_only_asked(make_box):
@@ -38,27 +39,28 @@ def test_each_line_has_its_own_drive_and_drum(make_box):
 
 
 def test_drive_ids_say_which_drive_has_which_line(make_box):
-    box = make_box(drive_ids=(4, 3, 2, 1), load_n=0.0)
+    box = make_box(drive_ids=(4, 3, 2, 1), load_n=0.0, on_timeout=HOLDING)
     box.open().command(Setpoint(box.drives.t_s, (0.1, 0.0, 0.0, 0.0)))
     box.run(0.3)
     assert box.drives.payout_m == pytest.approx((0, 0, 0, 0.1), abs=1e-3)
 
 
-def test_tension_is_free_of_inertia_and_drag(make_box):
+@pytest.mark.parametrize(("airborne", "most_error_m"), [(True, 0.002), (False, 0.004)])
+def test_tension_is_free_of_inertia_and_drag(make_box, airborne, most_error_m):
     box = make_box(build={"force_scale": 1.2}, force_scale=(1.2,) * 4)
     box.open()
     box.step_s = 0.0001  # longer steps add a false inertia to the drive's damping term
     rate = 2 * math.tau
     swing = (lambda t_s: 0.1 * math.sin(rate * t_s), lambda t_s: 0.1 * rate * math.cos(rate * t_s))
-    box.run(0.5, *swing)
-    readings = box.run(1.0, *swing)  # the drum's inertia alone takes ±22 N
+    box.run(0.5, *swing, airborne=airborne)
+    readings = box.run(1.0, *swing, airborne=airborne)  # the drum's inertia alone takes ±22 N
     errors_m = [reading.payout_m[0] - swing[0](reading.t_s) for reading in readings]
-    assert np.std(errors_m) < 0.002
+    assert np.std(errors_m) < most_error_m
     assert np.sqrt(np.mean((np.array([reading.tension_n for reading in readings]) - 30) ** 2)) < 1.0
 
 
 def test_a_setpoint_moves_on_at_its_speed_and_stops_at_the_end_of_travel(box):
-    box.winch.command(Setpoint(box.drives.t_s, (0, 0, 0, 0), (1, -1, 9, -9)))
+    box.winch.command(Setpoint(box.drives.t_s, (0, 0, 0, 0), (1, -1, 9, -9), airborne=True))
     box.run(0.2)
     assert box.drives.payout_m[:2] == pytest.approx((0.2, -0.2), abs=0.01)
     assert max(abs(box.drives.speed_m_s)) < 2.7
@@ -98,35 +100,79 @@ def test_battery_and_heat_are_reported(box):
     assert (reading.battery_v, reading.temperature_c) == pytest.approx((21.3, 64), abs=0.1)
 
 
-def test_a_frozen_program_trips_the_watchdog(box):
-    box.run(0.05, lambda t_s: box.drives.payout_m[0], 1.0)
+def test_a_program_that_freezes_in_flight_trips_the_watchdog_which_flags_the_kite_out(box):
+    box.run(0.05, lambda t_s: box.drives.payout_m[0], 1.0, airborne=True)
     box.wait(0.11)
     assert box.modes() == [Mode.TIMED_OUT] * 4
+    box.wait(0.8)
+    assert box.drives.payout_m == pytest.approx(FLAG_OUT_M, abs=SAG_M)
+
+
+def test_a_drum_that_is_hauling_fast_when_the_program_freezes_stops_at_its_bead(make_box):
+    box = make_box(load_n=0.0, build={"bead_m": 9.0})
+    box.open()
+    box.run(0.2, lambda t_s, start_s=box.drives.t_s: 2.2 * (start_s - t_s), -2.2, airborne=True)
+    box.wait(0.15)
+    assert max(box.widest_m) < box.rig.winch.home_m + 0.01
+
+
+def test_a_program_that_freezes_on_the_ground_leaves_moving_drums_to_halt_and_hold(box):
+    box.run(0.1, lambda t_s, start_s=box.drives.t_s: t_s - start_s, 1.0)
+    box.wait(2.0)
+    assert box.modes() == [Mode.POSITION] * 4
+    assert box.drives.payout_m == pytest.approx([0.15] * 4, abs=0.01)
+
+
+def test_a_kite_that_is_flagged_out_stays_so_when_the_link_returns(box):
+    box.run(0.05, 0.0, airborne=True)
+    box.wait(0.15)
+    assert box.run(1.0, 0.0, airborne=True)[-1].faults == (FLAGGED_OUT,) * 4
+    box.run(0.5, 0.0, stop=True)
+    assert box.drives.payout_m == pytest.approx(FLAG_OUT_M, abs=SAG_M)
+
+
+def test_the_others_follow_one_drive_that_has_flagged_out(box):
+    box.run(0.05, 0.0, airborne=True)
+    box.drives.state["watchdog_s"][2] = 0.0
+    box.wait(0.002)
+    box.run(1.0, 0.0, airborne=True)
+    assert box.drives.payout_m == pytest.approx(FLAG_OUT_M, abs=SAG_M)
+
+
+def test_only_a_stop_takes_lines_beyond_the_travel_and_only_those_with_long_tethers(box):
+    box.run(1.2, 3.0, airborne=True)
+    assert box.drives.payout_m == pytest.approx([0.45] * 4, abs=SAG_M)
+    box.run(1.2, 3.0, airborne=True, stop=True)
+    assert box.drives.payout_m == pytest.approx([0.45, 1.9, 1.9, 1.9], abs=SAG_M)
 
 
 @pytest.mark.parametrize("bus_delay_s", [0, 0.008])
 def test_recovery_from_a_time_out_drops_a_loaded_line_by_under_two_centimetres(make_box, bus_delay_s):
-    box = make_box(load_n=60.0, bus_delay_s=bus_delay_s)
+    box = make_box(load_n=60.0, bus_delay_s=bus_delay_s, on_timeout=HOLDING)
     box.open()
-    box.run(0.2, 0.0)
+    box.run(0.2, 0.0, airborne=True)
     box.wait(0.5)
-    readings = box.run(0.5, 0.0)
+    assert box.modes() == [Mode.TIMED_OUT] * 4
+    readings = box.run(0.5, 0.0, airborne=True)
     assert box.modes() == [Mode.POSITION] * 4
     assert max(box.widest_m) < 0.02
     assert {reading.faults for reading in readings} == {HEALTHY}
 
 
-def test_after_an_interruption_a_drum_rejoins_gently(box):
+def test_after_an_interruption_a_drum_rejoins_gently(make_box):
+    box = make_box(on_timeout=HOLDING)
+    box.open()
+    box.run(0.2, 0.0, airborne=True)
     box.wait(0.2)
-    box.run(0.01)
-    box.run(0.2, -0.3)
+    box.run(0.2, -0.3, airborne=True)
     assert -0.12 < box.drives.payout_m[0] < -0.05
-    box.run(0.6, -0.3)
+    box.run(0.6, -0.3, airborne=True)
     assert box.drives.payout_m == pytest.approx([-0.3] * 4, abs=SAG_M)
 
 
 def test_a_drum_found_timed_out_beyond_its_travel_is_taken_over_without_a_fault(make_box):
-    box = make_box(payout_m=(0.48,) * 4)
+    box = make_box(payout_m=(0.48,) * 4, on_timeout=("damp",) * 4)
+    box.drives.repeated_watchdog_s = 0.1
     box.drives.fall_silent()
     box.wait(0.2)
     box.open()
@@ -177,13 +223,12 @@ def test_releasing_the_stop_button_starts_nothing(box):
     assert box.drives.payout_m == pytest.approx([0.1] * 4, abs=SAG_M)
 
 
-@pytest.mark.parametrize(("airborne", "mode"), [(False, Mode.POSITION), (True, Mode.TIMED_OUT)])
-def test_closing_holds_a_parked_kite_and_leaves_a_flying_one_to_the_watchdog(box, airborne, mode):
+@pytest.mark.parametrize(("airborne", "payout_m"), [(False, (0.0,) * 4), (True, FLAG_OUT_M)])
+def test_closing_holds_a_parked_kite_and_leaves_a_flying_one_to_the_watchdog(box, airborne, payout_m):
     box.run(0.01, 0.0, airborne=airborne)
     box.winch.close()
     box.wait(1.0)
-    assert box.modes() == [mode] * 4
-    assert max(box.widest_m) < 0.01
+    assert box.drives.payout_m == pytest.approx(payout_m, abs=SAG_M)
 
 
 def test_a_wrong_setting_refuses_to_arm_and_leaves_the_drums_held(make_box):
@@ -222,7 +267,10 @@ def test_a_live_field_keeps_the_drives_fed_while_it_sleeps(make_box):
     field.close()
 
 
-def test_after_the_stop_button_in_flight_the_controller_can_start_again_from_where_the_drums_stand(box):
+@pytest.mark.parametrize(("keys", "fault"), [({}, FLAGGED_OUT), ({"on_timeout": HOLDING}, HALTED)])
+def test_after_the_stop_button_in_flight_the_controller_can_start_again(make_box, keys, fault):
+    box = make_box(**keys)
+    box.open()
     guard, aloft = WinchGuard(box.rig), {"airborne": True, "pose": Pose(0.0, 0.2, 0.0)}
 
     def run(duration_s, payout_m, **fields):
@@ -237,7 +285,7 @@ def test_after_the_stop_button_in_flight_the_controller_can_start_again_from_whe
     box.drives.link_ok = False
     run(12.0, lambda _: (0.0,) * 4, square_payout_m=(0.3,) * 4, stop=True, **aloft)
     box.drives.link_ok = True
-    assert run(1.0, lambda _: (0.0,) * 4, stop=True).faults == (HALTED,) * 4
+    assert run(1.0, lambda _: (0.0,) * 4, stop=True).faults == (fault,) * 4
     confirmed_s = box.drives.t_s
-    assert run(0.6, lambda t_s: (max(confirmed_s - t_s, -0.2),) * 4).faults == HEALTHY
+    assert run(3.0, lambda t_s: (max(confirmed_s - t_s, -0.2),) * 4).faults == HEALTHY
     assert box.drives.payout_m == pytest.approx([-0.2] * 4, abs=SAG_M)

@@ -31,17 +31,21 @@ pytestmark = pytest.mark.xdist_group("realtime")
 
 # A blind descent's impact turns on the scheduler here, so its limit is held in lock step (tests/control).
 STEERED_M_S = 2.0
+FLAGGED_OUT_M = 1.0
 SIDE_BY_SIDE = 4
 
 
 @contextmanager
-def hovering(folder):
+def hovering(folder, may_flag_out=False):
     with Session(Rig(), folder, Scenario()) as session, Trial(session.address) as trial:
         trial.launch()
         yield session, trial
         assert trial.pull_n() < Rig().winch.max_tension_n
         for reading in filter(None, [trial.client.reading()]):
-            assert max(map(abs, reading.payout_m)) <= Rig().winch.travel_m + 0.01
+            assert (
+                max(map(abs, reading.payout_m))
+                <= (FLAGGED_OUT_M if may_flag_out else Rig().winch.travel_m) + 0.01
+            )
     assert processes_of(session.address) == [] and not Path(session.address).exists()
     assert read_flight(session.log_path).outputs
 
@@ -98,7 +102,7 @@ def a_frozen_controller_does_not_take_the_kite_back_or_obey_stale_commands(folde
 
 
 def a_killed_winch_node_is_relieved_by_the_spare(folder):
-    with hovering(folder) as (session, trial):
+    with hovering(folder, may_flag_out=True) as (session, trial):
         session.processes["winch"].kill()
         trial.come_down()
         assert "node_dead" in trial.alarms()
@@ -106,7 +110,7 @@ def a_killed_winch_node_is_relieved_by_the_spare(folder):
 
 
 def a_frozen_winch_node_is_killed_and_relieved_by_the_spare(folder):
-    with hovering(folder) as (session, trial):
+    with hovering(folder, may_flag_out=True) as (session, trial):
         session.processes["winch"].send_signal(signal.SIGSTOP)
         trial.until(lambda: trial.client.reading().blind, 3)
         trial.come_down()
@@ -115,13 +119,12 @@ def a_frozen_winch_node_is_killed_and_relieved_by_the_spare(folder):
 
 
 def a_vanished_port_is_found_again_and_the_kite_comes_down(folder):
-    with hovering(folder) as (_, trial):
+    with hovering(folder, may_flag_out=True) as (_, trial):
         trial.port_faults.send(PortFault("unplugged", 0.6))
         trial.until(lambda: not trial.client.reading().link_ok, 1)
         trial.until(lambda: trial.client.reading().link_ok, 2)
         trial.come_down()
-        # No limit on the impact: while the port is away nothing can steer, and a low kite may dive in.
-        assert "link_lost" in trial.alarms() and trial.client.reading().faults == ("",) * 4
+        assert "link_lost" in trial.alarms() and "flagged the kite out" in trial.client.reading().faults[0]
         trial.wait(1.0)
         assert trial.steps[-1].status.phase not in STEERED and trial.truths[-1].on_ground
         assert all(trial.client.health().values())
