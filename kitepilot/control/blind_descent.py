@@ -10,7 +10,8 @@ from collections import deque
 
 import numpy as np
 
-from kitepilot.messages import LINES, Attitude, Floats, Pose, Setpoint, WinchReading
+from kitepilot.control.flag_out import flag_out
+from kitepilot.messages import LINES, Attitude, Floats, Four, Pose, Setpoint, WinchReading
 from kitepilot.model.forms import line_mode_rad_s
 from kitepilot.model.frames import AIR_DENSITY_KG_M3, GRAVITY_M_S2
 from kitepilot.model.ground import Terrain
@@ -63,7 +64,7 @@ class Parachute:
         self._pull_n_s2_m2 = (
             AIR_DENSITY_KG_M3 / 2 * rig.aerodynamics.normal_force * chords_m.mean() * kite.span_m
         )
-        self.travel_m = rig.winch.travel_m
+        self.winch = rig.winch
         self.weight_n = kite.mass_kg * GRAVITY_M_S2
         self._standoffs_m = np.repeat([rig.bridle.top_standoff_m, rig.bridle.bottom_standoff_m], 2)
         stiffness_n_m = rig.lines.stiffness_n / rig.lines.length_m
@@ -86,12 +87,6 @@ class Parachute:
             payouts_for(self.rigging, Pose(*map(float, pose)), Attitude(*map(float, attitude)), 0.0)
         )
 
-    def streamer(self, lost_line: int) -> Floats:
-        """Three lines make no parachute. Hung from the other side's top line, the kite spills its wind."""
-        payout_m = np.full(len(LINES), self.travel_m)
-        payout_m[1 - lost_line % 2] = -self.travel_m
-        return payout_m
-
 
 class BlindDescent:
     """One descent, from the controller's last set-point and the drums' payouts then."""
@@ -107,12 +102,18 @@ class BlindDescent:
         self._level = _level_roll(last.pose.roll, parachute.terrain.height_m(last.pose), pitch)
         self._turn_rad_s = 0.0
         self._slack_s = np.zeros(len(LINES))
-        self._lost_line: int | None = None
+        # A controller that knows of a broken line says so, by asking for these very payouts as it stops.
+        asked = any(last.payout_m == flag_out(parachute.winch, line) for line in range(len(LINES)))
+        self._flag_out_m: Four | None = last.payout_m if asked and last.stop else None
         self._recent: deque[WinchReading] = deque()
 
     @property
     def over(self) -> bool:
         return self._down_s >= LINGER_S + FADE_S
+
+    @property
+    def flagging_out(self) -> bool:
+        return self._flag_out_m is not None
 
     def step(self, dt_s: float, reading: WinchReading) -> Floats:
         """The payouts. Once it is over they hold the sails square, which lifts no kite either way up."""
@@ -121,10 +122,10 @@ class BlindDescent:
         pull_n = max(self._pull_n, LEAST_PULL_N)
         self._reckon(dt_s, pull_n)
         tension_n = self._averaged(reading)
-        if self._lost_line is None:
-            self._lost_line = self._find_lost_line(dt_s, tension_n, reading)
-        if self._lost_line is not None:
-            return self._parachute.streamer(self._lost_line)
+        if self._flag_out_m is None and (lost := self._find_lost_line(dt_s, tension_n, reading)) is not None:
+            self._flag_out_m = flag_out(self._parachute.winch, lost, bool(reading.faults[lost]))
+        if self._flag_out_m is not None:
+            return np.array(self._flag_out_m)
         self._give_way(dt_s, pull_n, tension_n)
         feeling = min(1.0, max(0.0, (LINGER_S + FADE_S - self._down_s) / FADE_S))
         # Yaw stays awake: it lifts no level kite, and stops one on its leading edge from skating away.

@@ -19,8 +19,9 @@ class Response(IntEnum):
     FLY_TO_EDGE = 4
     LAND = 5
     REST = 6  # it is on the ground and unharmed: press it down
-    DESCEND_BLIND = 7
-    STOP_PULLING = 8
+    LAND_ON_ONE_SAIL = 7
+    DESCEND_BLIND = 8
+    STOP_PULLING = 9
 
 
 class Clears(StrEnum):
@@ -36,7 +37,7 @@ class Row(NamedTuple):
     clears: Clears
     impact_m_s: float  # 0: it does not touch the ground
     pull_share: float  # on any line, of winch.max_tension_n
-    travel_share: float  # of winch.travel_m; above 1 a drum has run to its tether
+    travel_share: float  # of winch.travel_m; above 1 the kite is flagged out, or a drum is at its tether
 
 
 TABLE = {
@@ -54,15 +55,15 @@ TABLE = {
     "node_dead": Row(Response.LAND, Clears.WHEN_DOWN, 2, 1.0, 1.0),
     "cannot_hover": Row(Response.LAND, Clears.WHEN_DOWN, 2, 1.0, 1.0),
     "line_snagged": Row(Response.LAND, Clears.WHEN_SET_UP, 2, 2.0, 1.0),
-    "brake_line_broken": Row(Response.LAND, Clears.WHEN_SET_UP, 6, 2.0, 1.0),
     "launch_failed": Row(Response.REST, Clears.AT_ONCE, 2, 1.0, 1.0),
     "touched_down": Row(Response.REST, Clears.AT_ONCE, 2, 1.0, 1.0),
+    "brake_line_broken": Row(Response.LAND_ON_ONE_SAIL, Clears.WHEN_SET_UP, 2, 2.0, 1.0),
+    "top_line_broken": Row(Response.LAND_ON_ONE_SAIL, Clears.WHEN_SET_UP, 2, 1.0, 1.0),
     "kite_lost": Row(Response.DESCEND_BLIND, Clears.WHEN_DOWN, 6, 2.0, 1.0),
     "camera_dead": Row(Response.DESCEND_BLIND, Clears.WHEN_DOWN, 6, 2.0, 1.0),
-    "link_lost": Row(Response.DESCEND_BLIND, Clears.WHEN_DOWN, 6, 2.0, 1.2),  # its impact is never assured
-    "drive_fault": Row(Response.DESCEND_BLIND, Clears.WHEN_DOWN, 6, 2.0, 1.2),
+    "link_lost": Row(Response.DESCEND_BLIND, Clears.WHEN_DOWN, 6, 2.0, 2.6),
+    "drive_fault": Row(Response.DESCEND_BLIND, Clears.WHEN_DOWN, 6, 2.0, 4.6),
     "no_ground": Row(Response.DESCEND_BLIND, Clears.WHEN_SET_UP, 6, 2.0, 1.0),
-    "top_line_broken": Row(Response.DESCEND_BLIND, Clears.WHEN_SET_UP, 6, 1.0, 1.0),
     "crash": Row(Response.STOP_PULLING, Clears.WHEN_SET_UP, 0, 1.0, 1.0),
     "kite_flat": Row(Response.STOP_PULLING, Clears.WHEN_SET_UP, 0, 1.0, 1.0),
     "tip_wrapped": Row(Response.STOP_PULLING, Clears.WHEN_SET_UP, 0, 2.0, 1.0),

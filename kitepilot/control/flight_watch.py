@@ -21,6 +21,7 @@ SPARE_TWISTS = 0.25
 STEADY_S = 2.0  # of hovering, before a kite that was off its track may fly another
 GROUNDED_S = 0.5
 SETTLING_S = 2.5
+WIND_MEMORY_S = 4.0
 WALK_OUT = "walk out and set it up, then confirm the twists"
 
 
@@ -39,7 +40,7 @@ class FlightWatch:
         self.lines, self._wind, self._pull = LineWatch(rig), WindWatch(rig, breeze), Mean(0.5)
         self._far, self._adrift, self._settled = Lasting(FAR_S), Lasting(ADRIFT_S), Lasting(SETTLING_S)
         self._grounded, self._off_track_s, self._was_steered = Lasting(GROUNDED_S), -math.inf, False
-        self._twisted = Lasting(0.0)
+        self._twisted, self.wind = Lasting(0.0), Mean(WIND_MEMORY_S, None)  # its speed at the kite
         self._wrecked = self._advised = self._failing = False
         self.astray = self.lost = False  # a little way from the reference, and so far that it must start anew
 
@@ -58,6 +59,8 @@ class FlightWatch:
         self.lost |= self._adrift.step(dt_s, off_m > ADRIFT_M or off_roll > ADRIFT_ROLL)
         self._failing = self.lost or (self._failing and intent.phase == Phase.LANDING)
 
+        self.wind.step(dt_s, math.hypot(*estimate.wind_m_s[:2]))
+        self.lines.hear(estimate)
         flags = self._lines(dt_s, reading, intent) | self._straying(estimate.t_s, intent.phase)
         if steered:
             flags |= self._wind.step(dt_s, reading, estimate, target, self.lost)

@@ -1,86 +1,103 @@
 """Finds a broken or a snagged line from the four tensions, each of which may be 2 N out."""
 
 from kitepilot.control.failsafes import Flags
+from kitepilot.control.line_signs import TAUT_N, Evidence, Line
 from kitepilot.control.trends import Lasting, Mean
-from kitepilot.messages import LINES, WinchReading
+from kitepilot.messages import LINES, Estimate, WinchReading
 from kitepilot.rig import Rig
 
 NAMES = tuple(line.replace("_", " ") for line in LINES)
 TOP_LINES = (0, 1)
 TWIN, SAME_SAIL, ACROSS = 1, 2, 3  # a line's index, exclusive-or one of these, is that other line's
 SLACK_N, SLACK_SHARE = 1.5, 0.05  # of its twin's tension
-TAUT_N = 6.0
-SLACK_S, LONG_SLACK_S = 0.7, 3.0
-PROBE_M, PROBE_S = 0.015, 0.5
-SPRING_MEMORY_S, SPRING_S = 0.25, 0.1
-SPRING_CORRELATION, SPRING_SWING_N, SPRING_RATIO = 0.9, 4.5, 1.15
-SNAG_N, SNAG_RATIO, SNAG_S = 25.0, 2.0, 0.12
-
-
-class _Spring:
-    """A running fit of tension against payout."""
-
-    def __init__(self) -> None:
-        self._moments = [Mean(SPRING_MEMORY_S, None) for _ in range(5)]
-
-    def step(self, dt_s: float, payout_m: float, tension_n: float, line_n_m: float) -> bool:
-        """Whether the fit is good, and stiffer than a whole line."""
-        samples = payout_m, tension_n, payout_m**2, tension_n**2, payout_m * tension_n
-        x, y, xx, yy, xy = (
-            mean.step(dt_s, sample) for mean, sample in zip(self._moments, samples, strict=True)
-        )
-        payout_m2, tension_n2, opposed_nm = xx - x * x, yy - y * y, x * y - xy
-        stiff = tension_n2 > SPRING_SWING_N**2 and opposed_nm > SPRING_RATIO * line_n_m * payout_m2
-        return stiff and opposed_nm**2 > SPRING_CORRELATION**2 * payout_m2 * tension_n2
-
-
-class _Line:
-    def __init__(self) -> None:
-        self.quick, self.slow, self.slowest = Mean(0.05), Mean(0.2), Mean(1.0, TAUT_N)
-        self.slack, self.long_slack, self.tight = Lasting(SLACK_S), Lasting(LONG_SLACK_S), Lasting(SNAG_S)
-        self.caught_m = 0.0  # if it is snagged, then at this payout
-        self._alone, self._beside_twin, self._springy = _Spring(), _Spring(), Lasting(SPRING_S)
-
-    def springs(self, dt_s: float, payout_m: float, tension_n: float, twin_n: float, line_n_m: float) -> bool:
-        """A kite gives way to a line. A snag does not: tension follows payout as in a shorter spring."""
-        if tension_n < TAUT_N / 2:
-            return self._springy.step(dt_s, False)
-        alone = self._alone.step(dt_s, payout_m, tension_n, line_n_m)
-        beside_twin = self._beside_twin.step(dt_s, payout_m, tension_n - twin_n, line_n_m)  # so no gust
-        return self._springy.step(dt_s, alone and beside_twin)
+SNAG_N, SNAG_RATIO = 25.0, 2.0
+SURPRISE, MOST_SURPRISE, SURPRISE_MEMORY_S = 3.0, 20.0, 0.12  # the filter's innovation, which is 1 as a rule
+UNSEEN_S = 0.2
+SPILT_SHARE = 0.73  # a streaming sail pulls less than this of the other's pull
+# Memory, margin and duration. A narrow margin is mostly friction, and an unseen kite gives no second sign.
+QUICK_TEST, FAINT_TEST, UNSEEN_TEST = (0.33, 4.0, 0.3), (0.6, 1.5, 1.0), (0.33, 7.0, 0.25)
+FULL_SHARE = 0.7  # a sail is still full if the line beside the slack one pulls this much of its twin
+PROBE_M_S, PROBE_DEPTH_M, PROBE_REST_S = 0.8, 0.08, 0.15
+PROBE_N, PROBE_SHARE = 25.0, 0.5  # with this much of the other sail's pull, more than a whole line would take
 
 
 class LineWatch:
     """A line let out behind a snag is as slack as a broken one. Hauling it back tells them apart."""
 
     def __init__(self, rig: Rig) -> None:
-        self._line_n_m = rig.lines.stiffness_n / rig.lines.length_m
-        self._lines, self._usual_sail = [_Line() for _ in LINES], Mean(1.5, None)
-        self._probed = Lasting(PROBE_S)
-        self.held: tuple[int, float] | None = None  # a line whose drum must keep to this payout
+        self._line_n_m, self._travel_m = rig.lines.stiffness_n / rig.lines.length_m, rig.winch.travel_m
+        self._lines, self._usual_sail = [Line() for _ in LINES], Mean(1.5, None)
+        self._surprise, self._innovation, self._unseen = Mean(SURPRISE_MEMORY_S, 1.0), 1.0, False
+        self._deepest_m = 0.0
         self.flags: Flags = {}
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._spilling = [
+            [Evidence(*test) for test in (QUICK_TEST, FAINT_TEST, UNSEEN_TEST)] for _ in TOP_LINES
+        ]
+        self._probed = Lasting(PROBE_REST_S)
+        self.broken: int | None = None  # acted on at once, and flagged when the probe has found no snag
+        self.held: tuple[int, float] | None = None  # a line whose drum must keep to this payout
+
+    def hear(self, estimate: Estimate) -> None:
+        """A streaming sail surprises the filter, or else vision does not know the kite at all."""
+        self._unseen = estimate.unseen_s > UNSEEN_S
+        if estimate.innovation is not None:
+            self._innovation = min(estimate.innovation, MOST_SURPRISE)
 
     def step(self, dt_s: float, reading: WinchReading, flying: bool, astray: bool, lost: bool) -> None:
         """A slack line alone is no fault, since spins slacken them; the kite must be `astray` too."""
-        for line, tension_n in zip(self._lines, reading.tension_n, strict=True):
+        for line, tension_n, payout_m in zip(self._lines, reading.tension_n, reading.payout_m, strict=True):
+            line.payouts_m.append(payout_m)
             for mean in line.quick, line.slow, line.slowest:
                 mean.step(dt_s, tension_n)
         self._usual_sail.step(dt_s, sum(reading.tension_n) / 2)
         if self.flags:
             return
+        if self.broken is None:
+            self._find_spilling_sail(dt_s, reading, flying)
         if self.held:
-            self._probe(dt_s, self.held[0])
+            self._probe(dt_s, reading, *self.held)
             return
         for index, line in enumerate(self._lines):
-            if min(reading.tension_n[index], line.quick.value) > TAUT_N / 2:
-                excess_n = reading.tension_n[index] - self._lines[index ^ TWIN].slowest.value
-                line.caught_m = reading.payout_m[index] + excess_n / (2 * self._line_n_m)  # if half way
             tension_n, twin_n = reading.tension_n[index], reading.tension_n[index ^ TWIN]
+            if min(tension_n, line.quick.value, line.slow.value) > TAUT_N / 2:
+                line.caught_m = self._caught_m(reading, index)
             springs = line.springs(dt_s, reading.payout_m[index], tension_n, twin_n, self._line_n_m)
             if self._too_tight(dt_s, index) or (springs and flying):
-                self._snagged(index)
+                self._snagged(index, line.caught_m)
             elif self._too_slack(dt_s, index, astray, lost) and flying and not self.held:
-                self.held = index, line.caught_m - PROBE_M
+                self._begin_probe(index)
+
+    def declare_broken(self, index: int) -> None:
+        row = "top_line_broken" if index in TOP_LINES else "brake_line_broken"
+        self.held, self.broken, self.flags = None, index, {row: f"the {NAMES[index]} line is broken"}
+
+    def _caught_m(self, reading: WinchReading, index: int) -> float:
+        """If the snag is half way to the kite."""
+        excess_n = reading.tension_n[index] - self._lines[index ^ TWIN].slowest.value
+        return reading.payout_m[index] + excess_n / (2 * self._line_n_m)
+
+    def _find_spilling_sail(self, dt_s: float, reading: WinchReading, flying: bool) -> None:
+        surprising = self._surprise.step(dt_s, self._innovation) > SURPRISE and not self._unseen
+        for top, tests in enumerate(self._spilling):
+            brake = top ^ SAME_SAIL
+            top_n, brake_n = reading.tension_n[top], reading.tension_n[brake]
+            other_n = sum(reading.tension_n) - top_n - brake_n
+            least_n = min(self._lines[top].quick.value, self._lines[brake].quick.value)
+            slack = flying and least_n < SLACK_N + SLACK_SHARE * other_n
+            for test, sign in zip(tests, (surprising, surprising, self._unseen), strict=True):
+                if test.step(dt_s, SPILT_SHARE * other_n - top_n - brake_n, slack and sign, top_n - brake_n):
+                    # Both lines of a streaming sail are nearly slack, but the whole one carries its drag.
+                    self._suspect(brake if test.top_excess_n_s > 0 else top)
+
+    def _suspect(self, index: int) -> None:
+        beside_n, across_n = (self._lines[index ^ other].slow.value for other in (SAME_SAIL, ACROSS))
+        if beside_n < max(FULL_SHARE * across_n, TAUT_N / 2):
+            self.broken = index
+        if not self.held or self.held[0] != index:
+            self._begin_probe(index)
 
     def _too_tight(self, dt_s: float, index: int) -> bool:
         """No gust loads one sail so much more than the other."""
@@ -100,13 +117,28 @@ class LineWatch:
         faintly &= line.slowest.value < self._lines[index ^ SAME_SAIL].slowest.value
         return long or (briefly and astray) or (faintly and lost)
 
-    def _probe(self, dt_s: float, index: int) -> None:
-        if self._lines[index].quick.value > TAUT_N:
-            self._snagged(index)
-        elif self._probed.step(dt_s, True):
-            row = "top_line_broken" if index in TOP_LINES else "brake_line_broken"
-            self.held, self.flags = None, {row: f"the {NAMES[index]} line is broken"}
+    def _begin_probe(self, index: int) -> None:
+        """A snag lies no further in than the drum has lately been."""
+        line = self._lines[index]
+        self.held, self._probed = (index, min(line.caught_m, line.payouts_m[-1])), Lasting(PROBE_REST_S)
+        self._deepest_m = max(min(line.payouts_m) - PROBE_DEPTH_M, -self._travel_m)
 
-    def _snagged(self, index: int) -> None:
-        self.held = index, self._lines[index].caught_m
+    def _probe(self, dt_s: float, reading: WinchReading, index: int, payout_m: float) -> None:
+        line, beside, twin, across = (self._lines[index ^ other] for other in (0, SAME_SAIL, TWIN, ACROSS))
+        self.held = index, max(payout_m - PROBE_M_S * dt_s, self._deepest_m)
+        most_n = PROBE_N + PROBE_SHARE * (twin.slow.value + across.slow.value)
+        if min(line.quick.value, reading.tension_n[index]) > most_n:
+            self._snagged(index, self._caught_m(reading, index))
+        elif not self._probed.step(dt_s, payout_m <= self._deepest_m):
+            return
+        elif self.broken is not None:
+            whole = line.slow.value > max(beside.slow.value, 0.0) + TAUT_N / 2
+            self.declare_broken(index ^ SAME_SAIL if whole else index)
+        elif min(line.slow.value, beside.slow.value) > TAUT_N / 2:
+            self._start_afresh()
+        else:
+            self.declare_broken(index ^ SAME_SAIL if line.slowest.value > beside.slowest.value else index)
+
+    def _snagged(self, index: int, caught_m: float) -> None:
+        self.held, self.broken = (index, caught_m), None
         self.flags = {"line_snagged": f"the {NAMES[index]} line is snagged"}

@@ -1,9 +1,14 @@
 """Decides what the kite does: the fail-safe table first, then the operator, then a hand pilot. No I/O."""
 
+from msgspec.structs import replace
+
 from kitepilot.control.failsafes import Alarms, Flags, Response
-from kitepilot.control.flight_watch import FlightWatch, Intent
+from kitepilot.control.flag_out import flag_out
+from kitepilot.control.flight_watch import WALK_OUT, FlightWatch, Intent
 from kitepilot.control.gates import Gates, Standing
+from kitepilot.control.landing import LONGEST_S
 from kitepilot.control.manoeuvres import Manoeuvres
+from kitepilot.control.one_sail import OneSailLanding
 from kitepilot.control.phases import ALOFT, READY, STEERED
 from kitepilot.control.pilot import Pilot
 from kitepilot.control.symptoms import DeviceWatch
@@ -25,7 +30,7 @@ from kitepilot.rig import Rig
 
 LONGEST_STEP_S = 0.05
 # With these, quick corrections only slacken or overload the lines.
-STRAINED = frozenset({"line_snagged", "brake_line_broken", "too_much_pull", "too_little_wind"})
+STRAINED = frozenset({"line_snagged", "too_much_pull", "too_little_wind"})
 ORDERS = (Action.FLY, Action.HOLD, Action.LAND, Action.STOP)  # each takes the kite from whoever has it
 
 
@@ -36,6 +41,7 @@ class Supervisor:
         self._devices, self._watch = DeviceWatch(rig), FlightWatch(rig, flight.footing, flight.breeze)
         self._alarms, self._response = Alarms(), Response.CARRY_ON
         self._gates = Gates(rig, flight.keep_out, self._alarms)
+        self._one_sail: OneSailLanding | None = None
         self.confirmed_twists: int | None = None  # for one step
 
     @property
@@ -54,15 +60,24 @@ class Supervisor:
             if self.confirmed_twists is not None:  # the filter has started afresh
                 self.confirmed_twists = None
                 self._pilot.take_over(belief)
-            flags |= flight.progress(dt_s, belief, self._watch.lost)
-            flags |= self._look(dt_s, inputs.winch, belief.estimate)
+            if self._one_sail:
+                flags |= self._follow_one_sail(dt_s, self._one_sail, inputs.winch, belief)
+            else:
+                flags |= flight.progress(dt_s, belief, self._watch.lost)
+                flags |= self._look(dt_s, inputs.winch, belief.estimate)
         flight.events += self._alarms.step(t_s, flags, flight.phase in STEERED or flight.descending)
         if estimate:
-            self._respond(estimate, inputs.winch.blind)
+            self._respond(estimate, inputs.winch)
         answers = tuple(
             Answer(command.id, self._obey(command, belief, inputs.winch.blind)) for command in inputs.commands
         )
-        if belief:
+        if flight.phase == Phase.STOPPED and self._one_sail:
+            payout_m, self._one_sail = flag_out(self._rig.winch, self._one_sail.lost_line), None
+            flight.setpoint = flight.setpoint and replace(flight.setpoint, payout_m=payout_m)
+        if self._one_sail:
+            held = self._watch.lines.held
+            flight.setpoint = self._one_sail.step(dt_s, t_s, inputs.sightings, held[1] if held else None)
+        elif belief:
             self._listen(flight.hand.listen(t_s, inputs.stick))
             flight.steer(dt_s, belief, inputs.winch)
         return ControlOutputs(
@@ -82,8 +97,33 @@ class Supervisor:
         self._pilot.gentle = flight.gentle or not STRAINED.isdisjoint(self._alarms.active)
         return flags
 
-    def _respond(self, estimate: Estimate, blind: bool) -> None:
+    def _follow_one_sail(
+        self, dt_s: float, landing: OneSailLanding, reading: WinchReading, belief: Belief
+    ) -> Flags:
+        """In place of the watches, which trust a model of a whole kite."""
+        flight, lines = self._flight, self._watch.lines
+        flight.footing.step(dt_s, belief.estimate, standing=False)
+        lines.step(dt_s, reading, flying=True, astray=True, lost=True)
+        if landing.blind and lines.broken is not None:
+            lines.declare_broken(lines.broken)
+        flags = dict(lines.flags)
+        if lines.broken is None:  # it was a snag
+            self._one_sail, self._pilot.held_line = None, lines.held
+            self._pilot.take_over(belief)
+            flight.restart_from(belief.estimate)
+        elif landing.blind:
+            flight.stop("flagging the kite out: it has lost a line, and is not seen")
+        elif landing.down and flight.phase == Phase.LANDING:
+            flight.enter(Phase.SECURED, f"landed on one sail: stake the lines, {WALK_OUT}")
+        elif not landing.down and flight.phase != Phase.LANDING:
+            flight.enter(Phase.LANDING, "the kite has moved: pressing it down again")
+        elif not landing.down and flight.t_s - flight.since_s > LONGEST_S:
+            flags["no_ground"] = "the landing does not find the ground"
+        return flags
+
+    def _respond(self, estimate: Estimate, reading: WinchReading) -> None:
         """Carries out the table's most severe response."""
+        blind, broken = reading.blind, self._watch.lines.broken
         flight, response, cause = self._flight, self._alarms.response, self._alarms.cause
         new, self._response = response != self._response, response
         if response == Response.STOP_PULLING and flight.phase in STEERED | READY:
@@ -102,6 +142,8 @@ class Supervisor:
             flight.stop(f"coming down blind: {cause}")
         elif blind and not flight.resting:
             flight.stop("the winch node has taken the kite", fault=True)
+        elif broken is not None:
+            self._land_on_one_sail(broken, estimate, reading)
         elif response == Response.REST:
             flight.enter(Phase.SECURED, f"secured: {cause}")
         elif response == Response.LAND and not flight.landing:
@@ -137,6 +179,7 @@ class Supervisor:
                 FlightWatch(self._rig, flight.footing, flight.breeze),
             )
             self._alarms.reset()
+            self._one_sail = None
             self._pilot.take_over(belief)
             flight.enter(Phase.PARKED, f"set up again with {command.twists} twists")
         return ""
@@ -152,7 +195,7 @@ class Supervisor:
         elif action == Action.STOP:
             flight.stop("stopped by the operator")
         elif action == Action.LAND:
-            if not flight.landing:
+            if flight.phase != Phase.LANDING:
                 self._land(estimate)
         else:
             self._catch_up(estimate)
@@ -169,6 +212,14 @@ class Supervisor:
         self._catch_up(estimate)
         at_edge, urgent = "too_much_pull" in self._alarms.active, self._response >= Response.FLY_TO_EDGE
         self._flight.land(estimate, text, at_edge, unwind=not urgent)
+
+    def _land_on_one_sail(self, line: int, estimate: Estimate, reading: WinchReading) -> None:
+        flight = self._flight
+        if not self._one_sail:
+            flight.enter(Phase.LANDING, "landing on one sail: the other has lost a line")
+        if not self._one_sail or self._one_sail.lost_line != line:
+            wind = self._watch.wind.value, flight.breeze.azimuth
+            self._one_sail = OneSailLanding(self._rig, flight.keep_out, line, estimate, reading, *wind)
 
     def _listen(self, level: Level | None) -> None:
         """Lets a hand pilot take over, and takes the kite back when the pilot falls silent."""

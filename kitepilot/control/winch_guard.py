@@ -22,6 +22,7 @@ class WinchGuard:
 
     def __init__(self, rig: Rig) -> None:
         self._winch, self._parachute = rig.winch, Parachute(rig)
+        self._reaches_m = np.array([rig.winch.reach_m(line) for line in range(len(LINES))])
         self.reset()
 
     def reset(self) -> None:
@@ -99,10 +100,11 @@ class WinchGuard:
     def _limited(self, dt_s: float, payout_m: Floats, speed_m_s: Floats) -> tuple[Four, Four]:
         """The four give way together where they can, since their differences are what steers."""
         travel_m, top_m_s = self._winch.travel_m, self._winch.max_speed_m_s
-        shift_m = max(0.0, -travel_m - min(payout_m)) - max(0.0, max(payout_m) - travel_m)
-        inside_m = np.clip(payout_m + shift_m, -travel_m, travel_m)
+        out_m = self._reaches_m if self._descent and self._descent.flagging_out else travel_m
+        shift_m = max(0.0, -travel_m - min(payout_m)) - max(0.0, max(payout_m - out_m))
+        inside_m = np.clip(payout_m + shift_m, -travel_m, out_m)
         sent_m = self._sent_m = self._sent_m + _within(inside_m - self._sent_m, top_m_s * dt_s)
-        ahead_m = np.clip(sent_m + CARRY_S / 2 * _within(speed_m_s, top_m_s), -travel_m, travel_m)
+        ahead_m = np.clip(sent_m + CARRY_S / 2 * _within(speed_m_s, top_m_s), -travel_m, out_m)
         a, b, c, d = sent_m.tolist()
         e, f, g, h = _within((ahead_m - sent_m) / (CARRY_S / 2), top_m_s).tolist()
         return (a, b, c, d), (e, f, g, h)

@@ -70,9 +70,10 @@ def test_a_stop_launches_no_parked_kite_even_one_believed_to_fly(roll_deg, wind_
 
 
 @pytest.mark.parametrize("kind", ["line_break", "drive_fault"])
-@pytest.mark.parametrize("line", ["top_right", "bottom_left"])
-def test_with_a_line_lost_the_kite_hangs_from_the_other_top_line_and_comes_down(kind, line):
+@pytest.mark.parametrize("line", ["top_left", "top_right", "bottom_left", "bottom_right"])
+def test_with_a_line_lost_the_kite_hangs_from_one_top_line_and_comes_down(kind, line):
     field = field_for(RIG, flying(RIG, "upright", HIGH_DEG, 5.0), 5.0, faults=(Fault(kind, line=line),))
     outcome = abandon(RIG, field, WinchGuard(RIG))
-    assert field.drives.payout_m[0 if line == "top_right" else 1] < -0.4
+    assert abs(field.drives.payout_m[0] - field.drives.payout_m[1]) > 0.5
+    assert outcome.rise_m < 0.3
     assert outcome.impact_m_s < 6 and outcome.down_s < 10

@@ -43,6 +43,7 @@ def test_lands_under_control_and_says_why(name, state, wind_m_s, words):
         ("kite_lost", "inverted", 10.0),
         ("camera_dead", "upright", 5.0),
         ("drive_fault", "upright", 5.0),
+        ("drive_fault", "fast", 10.0),
     ],
 )
 def test_gives_the_kite_to_the_winch_node(name, state, wind_m_s):
@@ -51,17 +52,48 @@ def test_gives_the_kite_to_the_winch_node(name, state, wind_m_s):
     assert flight.touched and not flight.status.descending
 
 
-def test_steers_down_with_a_broken_brake_line():
-    flight = suffer("brake_line_broken")
-    assert "bottom right line is broken" in flight.said("brake_line_broken") and flight.said("landing")
-    assert flight.clearance_m < 0.05 and "brake_line_broken" in flight.status.alarms
+@pytest.mark.parametrize(
+    ("name", "state", "wind_m_s", "words"),
+    [
+        ("brake_line_broken", "upright", 10.0, "bottom right line is broken"),
+        ("brake_line_broken", "inverted", 5.0, "bottom right line is broken"),
+        ("top_line_broken", "inverted", 10.0, "top left line is broken"),
+        ("top_line_broken", "fast", 5.0, "top left line is broken"),
+    ],
+)
+def test_names_a_broken_line_and_lands_on_the_other_sail(name, state, wind_m_s, words):
+    flight = suffer(name, state, wind_m_s)
+    assert flight.faults == [name] and words in flight.said(name)
+    assert flight.phase == Phase.SECURED and "walk out" in flight.said("secured")
+    assert flight.clearance_m < 0.05 and not flight.outputs.setpoint.airborne
+    assert flight.ask(Action.LAUNCH).startswith("cannot launch: ")
 
 
-def test_a_lost_link_is_reported_and_leaves_the_drums_held():
-    flight = flying("upright", 5.0)
-    IN_FLIGHT["link_lost"](flight)
+@pytest.mark.parametrize("line", ["top_left", "bottom_right"])
+def test_a_kite_that_loses_a_line_and_is_not_seen_is_flagged_out_at_once(line):
+    flight = flying("inverted", 10.0)
+    flight.inject("line_break", line=line)
+    flight.inject("kite_hidden")
+    flight.until(Phase.STOPPED, longest_s=1.0)
+    assert "is broken" in flight.said("top_line_broken") + flight.said("brake_line_broken")
+    flight.run(6.0)
+    assert flight.touched and flight.impact_m_s < 6 and flight.travel_m > 0.9
+
+
+def test_stop_flags_out_a_kite_that_is_landing_on_one_sail():
+    flight = flying("upright", 10.0)
+    flight.inject("line_break", line="top_right")
+    flight.until_alarm("top_line_broken")
+    flight.do(Action.STOP)
+    flight.run(1.0)
+    assert flight.field.drives.payout_m == pytest.approx([-0.45, 0.95, 0.95, 0.95], abs=0.02)
+
+
+@pytest.mark.parametrize(("state", "wind_m_s"), [("upright", 5.0), ("fast", 10.0)])
+def test_a_lost_link_is_reported_and_the_drives_flag_the_kite_out(state, wind_m_s):
+    flight = suffer("link_lost", state, wind_m_s)
     assert flight.phase == Phase.STOPPED and "USB cable" in flight.said("link_lost")
-    assert flight.travel_m < flight.rig.winch.travel_m
+    assert flight.touched and flight.clearance_m < 0.05
 
 
 def test_a_dying_wind_ends_in_a_landing():
@@ -71,21 +103,11 @@ def test_a_dying_wind_ends_in_a_landing():
     assert flight.clearance_m < 0.05
 
 
-def test_a_broken_top_line_is_named_and_the_winch_node_takes_the_kite():
-    flight = flying("inverted", 10.0)
-    IN_FLIGHT["top_line_broken"](flight)
-    assert "top left line is broken" in flight.said("top_line_broken")
-    assert flight.phase == Phase.STOPPED and flight.touched
-
-
-@pytest.mark.xfail(reason="see 'Limits that are not met' in docs/failsafes.md")
 @pytest.mark.parametrize(
     ("name", "state", "wind_m_s"),
     [
-        ("link_lost", "upright", 5.0),
         ("too_little_wind", "upright", 5.0),
         ("too_much_pull", "upright", 5.0),
-        ("top_line_broken", "inverted", 10.0),
     ],
 )
 def test_the_hardest_rows_keep_to_their_limits(name, state, wind_m_s):

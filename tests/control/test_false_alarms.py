@@ -10,6 +10,17 @@ from tests.flights import Flight
 DEMO = load_routine("demo", Rig()).track()
 
 
+@pytest.mark.parametrize("figure", ["spin", "travelling-spin"])
+def test_blackouts_in_a_spin_with_stiff_drums_are_no_broken_line(figure):
+    flight = Flight.hovering("drives.friction_scale=2", wind_m_s=6.0)
+    flight.do(Action.FLY, track=load_routine(figure, Rig()).track())
+    flight.until(Phase.ROUTINE)
+    while flight.phase == Phase.ROUTINE:
+        flight.inject("blackout", duration_s=0.6)
+        flight.run(2.5)
+    assert f"finished {figure}" in flight.said("hover") and not flight.faults
+
+
 @pytest.mark.parametrize(
     ("wind_m_s", "changes"),
     [
