@@ -47,12 +47,11 @@ STATED_DELAY_WEIGHT = 0.02  # rad²/s: about a second of hovering
 class Gains(NamedTuple):
     """What the regulator trades: each is the size of something that it dislikes as much as each other."""
 
-    position_m: float = 0.02
-    roll_rad: float = 0.03
+    position_m: float = 0.018
+    roll_rad: float = 0.022
     tilt_rad: float = 0.045
     tilt_rad_s2: float = 13.0  # in a good breeze; jerking a sail slackens its lines
     light_power: float = 1.0  # of the pull, with which that shrinks in a light wind
-    strong_power: float = 0.5  # and in a strong one, where every error of the model is magnified
     slack_power: float = 1.0  # a light wind cannot afford precision: position matters less by this power
     command_rad: float = 0.3
     busy_rad_s: float = 0.6  # sails that move this fast get their commands late, so roll matters less
@@ -61,7 +60,7 @@ class Gains(NamedTuple):
 @kernel
 def _weights(gains: Gains, authority: float, busy: float) -> Floats:
     weights = np.zeros(SIZE)
-    jerking = gains.tilt_rad_s2 * authority ** (gains.light_power if authority < 1 else -gains.strong_power)
+    jerking = gains.tilt_rad_s2 * min(authority, 1.0) ** gains.light_power
     position_m = gains.position_m / min(authority, 1.0) ** gains.slack_power
     roll_rad = gains.roll_rad * (1 + min(busy, MOST_BUSY))
     for axis in range(3):
@@ -192,7 +191,7 @@ class ModelFollower:
         return gains._replace(
             position_m=gains.position_m * touching * strain**2,
             roll_rad=gains.roll_rad * touching * strain,
-            tilt_rad_s2=gains.tilt_rad_s2 / strain,
+            tilt_rad_s2=gains.tilt_rad_s2 / strain**2,
         )
 
     def attitude(self, belief: Belief, reference: Reference, bias_rate_m_s: float) -> Attitude:

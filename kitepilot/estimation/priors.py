@@ -21,11 +21,12 @@ class Tuning:
     mean_wind: float = 0.018
     push: float = 0.012
     push_roll: float = 0.006
-    push_roll_per_tilt: float = 0.04  # a gust on one sail rolls the kite as much as that sail is tilted
+    push_roll_per_tilt: float = 0.07  # a gust on one sail rolls the kite as much as that sail is tilted
+    push_roll_per_spin: float = 0.01  # per rad/s: a spinning sail's drag is known least
     push_decay_per_s: float = 1.5
     trim: float = 0.001
     jolt_m_s: float = 0.03
-    jolt_roll_rad_s: float = 0.05
+    jolt_roll_rad_s: float = 0.15
     ground_jolt_m_s: float = 0.5  # near the ground, any surprise may be a bump
     pull_noise_n: float = 1.5
     pull_noise_share: float = 0.03

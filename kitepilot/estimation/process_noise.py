@@ -43,6 +43,7 @@ class ProcessNoise:
         rates: Floats = self._always + wind * self._windy + jolting * self._jolted
         tilt = (row[history.PITCH_LEFT] ** 2 + row[history.PITCH_RIGHT] ** 2) / 2
         rates[revsim.PUSH_ROLL] += tuning.push_roll_per_tilt**2 * tilt
+        rates[revsim.PUSH_ROLL] += (tuning.push_roll_per_spin * state[revsim.ROLL_RATE]) ** 2
         if not near_ground:
             rates += self._withheld / tuning.patience_s
             self._withheld *= 1 - dt_s / tuning.patience_s
