@@ -36,8 +36,8 @@ BUSY_MEMORY_S, MOST_BUSY = 0.7, 2.0
 RESTART_AFTER_S = 0.1
 # Of one line's limit. Beyond this pull on all four, the drums have little torque to spare for quick moves.
 STRAINING_SHARE, PEAK_MEMORY_S = 1.3, 2.0
-# At the end of the sails' force the inverse leaps about, and would flog the lines. So it is slowed there.
-LAG_S_PER_M_S2, MOST_LAG_S = 0.3, 0.3
+# At the end of the sails' force the inverse leaps about, and would flog the lines. So all is slower there.
+LAG_S_PER_M_S2, MOST_LAG_S, CALMING_M_S2 = 0.3, 0.3, 0.6
 MOST_SHORTFALL_M_S2, SHORTFALL_MEMORY_S = 3.0, 0.7
 MOST_OPPOSITE = math.radians(14)
 DELAY_MEMORY_S, MOST_DELAY_S = 10.0, 0.12
@@ -47,11 +47,11 @@ STATED_DELAY_WEIGHT = 0.02  # rad²/s: about a second of hovering
 class Gains(NamedTuple):
     """What the regulator trades: each is the size of something that it dislikes as much as each other."""
 
-    position_m: float = 0.018
+    position_m: float = 0.016
     roll_rad: float = 0.022
     tilt_rad: float = 0.045
     tilt_rad_s2: float = 13.0  # in a good breeze; jerking a sail slackens its lines
-    light_power: float = 1.0  # of the pull, with which that shrinks in a light wind
+    light_power: float = 2.0  # of the pull, with which that shrinks in a light wind
     slack_power: float = 1.0  # a light wind cannot afford precision: position matters less by this power
     command_rad: float = 0.3
     busy_rad_s: float = 0.6  # sails that move this fast get their commands late, so roll matters less
@@ -191,7 +191,7 @@ class ModelFollower:
         return gains._replace(
             position_m=gains.position_m * touching * strain**2,
             roll_rad=gains.roll_rad * touching * strain,
-            tilt_rad_s2=gains.tilt_rad_s2 / strain**2,
+            tilt_rad_s2=gains.tilt_rad_s2 / strain**2 / (1 + self._shortfall.value / CALMING_M_S2),
         )
 
     def attitude(self, belief: Belief, reference: Reference, bias_rate_m_s: float) -> Attitude:
