@@ -4,7 +4,7 @@ from kitepilot.rig import Rig
 
 SAFE_SHARE = 0.7  # of the tension limit; beyond it the lines run out
 YIELD_M_S_PER_N = 0.03
-HAUL_M_S_PER_M_S2 = 0.15
+HAUL_M_S_PER_M_S2 = 0.3
 MOST_SHORTFALL_M_S2 = 3.0
 RETURN_PER_S = 0.15
 FASTEST_M_S = 1.0
