@@ -111,6 +111,11 @@ class Manoeuvres:
         self.enter(Phase.LAUNCH)
         self.launch, self.gentle = Launch(self.keep_out, self.reference, estimate, height_m), gentle
 
+    def stay_down(self, cause: str = "") -> None:
+        """Gives up a launch, or the rest of a track that has the kite on the ground."""
+        phase, text = (Phase.SECURED, "track given up") if self.path else (Phase.PARKED, "launch given up")
+        self.enter(phase, f"{text}: {cause}" if cause else text)
+
     def restart_from(self, estimate: Estimate) -> None:
         """For a reference that the kite has not kept up with."""
         self.reference.start_from(self.t_s, estimate.pose, estimate.rate)

@@ -1,5 +1,7 @@
 """A stretch of a track in which the kite stands on the ground: it lands for it, and rests."""
 
+import math
+
 from kitepilot.control.footing import Footing, level_roll
 from kitepilot.control.paths import TrackPath
 from kitepilot.control.reference import Reference
@@ -40,5 +42,5 @@ class Stopover:
             return
         if estimate.t_s > self._sink_s and not self.touch_down.pressing:
             self._reference.sink(estimate.t_s, self._roll, sinking(estimate.range_m))
-            self._sink_s = float("inf")
+            self._sink_s = math.inf
         self.touch_down.step(estimate, footing)

@@ -132,12 +132,12 @@ class Supervisor:
             flight.say(advice)
         elif flight.phase not in STEERED:
             return
-        elif flight.launch and (
-            response == Response.REST or (flight.standing_up and response >= Response.HOVER)
+        elif (flight.launch and response == Response.REST) or (
+            flight.standing_up and response >= Response.HOVER
         ):
-            flight.enter(Phase.PARKED, f"launch given up: {cause}")
+            flight.stay_down(cause)
         elif blind and flight.standing_up:  # the winch node would hand back in mid-launch
-            flight.enter(Phase.PARKED, "launch given up: the winch node has stopped")
+            flight.stay_down("the winch node has stopped")
         elif response == Response.DESCEND_BLIND:
             flight.stop(f"coming down blind: {cause}")
         elif blind and not flight.resting:
@@ -161,7 +161,8 @@ class Supervisor:
     def _obey(self, command: Command, belief: Belief | None, blind: bool) -> str:
         """Carries a command out, or says why not."""
         flight, action = self._flight, command.action
-        standing = Standing(flight.phase, flight.t_s - flight.since_s, flight.armed, flight.descending, blind)
+        phase = Phase.LAUNCH if flight.standing_up else flight.phase  # also in a track's stop on the ground
+        standing = Standing(phase, flight.t_s - flight.since_s, flight.armed, flight.descending, blind)
         refusal = self._gates.refusal(command, standing, belief.estimate if belief else None)
         if refusal or belief is None:
             return refusal
@@ -188,7 +189,7 @@ class Supervisor:
         flight, action = self._flight, command.action
         flight.hand.dismiss()
         if flight.standing_up:
-            flight.enter(Phase.PARKED, "launch given up")
+            flight.stay_down()
         if flight.phase not in STEERED:
             if action == Action.STOP and flight.armed and flight.phase != Phase.STOPPED:
                 flight.disarm()
@@ -224,11 +225,10 @@ class Supervisor:
     def _listen(self, level: Level | None) -> None:
         """Lets a hand pilot take over, and takes the kite back when the pilot falls silent."""
         flight = self._flight
+        aloft = flight.phase in ALOFT and not flight.standing_up
         if level is None and flight.phase == Phase.MANUAL:
             flight.hold("the pilot fell silent")
-        elif (
-            level and level != flight.hand.level and flight.phase in ALOFT and self._response < Response.HOVER
-        ):
+        elif level and level != flight.hand.level and aloft and self._response < Response.HOVER:
             flight.hand_over(level)
 
     def _status(self, estimate: Estimate | None) -> Status:

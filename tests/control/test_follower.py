@@ -113,3 +113,12 @@ def test_springs_and_dampers_fly_a_figure_but_model_following_flies_it_far_bette
 @pytest.mark.parametrize("late", ["drives.extra_delay_s=0.05", "camera.stamp_offset_s=0.05"])
 def test_a_delay_that_the_rig_does_not_know_is_measured_and_borne(late):
     assert error_in_an_eight_m(late) < 0.1
+
+
+@pytest.mark.parametrize("roll_deg", [0, 180])
+def test_keeps_its_place_in_a_gale_that_nearly_slips_the_drums(roll_deg):
+    flight = Flight.hovering("seed=20", wind_m_s=11.0, roll_deg=roll_deg)
+    flight.change_wind(4.0, speed_m_s=17.0)
+    flight.run(10.0)
+    assert flight.pull_n > 0.9 * flight.rig.winch.max_tension_n
+    assert max(abs(math.degrees(pose.roll) - roll_deg) for pose in flight.poses) < 30

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from kitepilot.messages import Action, Phase
 from kitepilot.rig import Rig
+from kitepilot.routines.load import load_routine
 from kitepilot.runtime.mission import Mission
 from tests.flights import Flight, track
 
@@ -85,4 +86,56 @@ def test_lands_upright_and_untwisted():
 def test_planned_contact_is_no_crash(routine):
     flight = Flight("wind.speed_m_s=7")
     outcome = flight.fly(Mission.named(flight.rig, routine))
-    assert outcome.landed and outcome.completed and not flight.faults and flight.impact_m_s < 2.0
+    assert outcome.landed and outcome.completed and not flight.faults and flight.impact_m_s < 1.0
+
+
+def standing_in_a_track(*changes):
+    flight = launched(*changes)
+    flight.do(Action.FLY, track=load_routine("touch-and-go", flight.rig).track())
+    flight.wait_for(lambda: flight.autopilot.supervisor.resting, 20.0)
+    return flight
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_rests_through_a_tracks_stop_in_a_rough_wind_and_is_on_time_after_it(seed):
+    flight = standing_in_a_track("wind.speed_m_s=11", "wind.turbulence=0.18", f"seed={seed}")
+    flight.run(0.5)
+    assert flight.phase == Phase.ROUTINE and flight.clearance_m < 0.01
+    flight.run(4.0)
+    assert flight.clearance_m > 0.5 and not flight.faults and flight.impact_m_s < 1.5
+    assert abs(flight.truth.pose.elevation - flight.status.target.elevation) < 0.15 / 25
+
+
+@pytest.mark.parametrize(
+    "interruption", [Action.HOLD, Action.LAND, Action.STOP, "operator_gone", "node_dead"]
+)
+def test_a_kite_that_stands_in_a_track_stays_down_when_interrupted(interruption):
+    flight = standing_in_a_track("wind.speed_m_s=8")
+    assert "launch and hover first" in flight.ask(Action.FLY, track=track((0, 0, 20, 0), (1, 0, 20, 0)))
+    if isinstance(interruption, Action):
+        flight.do(interruption)
+    else:
+        flight.alarms = (interruption,)
+    flight.reset_records()
+    flight.run(4.0)
+    assert flight.phase == Phase.SECURED
+    assert max(pose.elevation for pose in flight.poses) < flight.poses[0].elevation + 0.06 / 25
+
+
+def test_lands_where_it_stood_if_that_is_near():
+    flight = launched("start.azimuth_deg=-4")
+    flight.do(Action.FLY, track=track((0, 6, 20, 0), (1, 6, 20, 0)))
+    flight.until(Phase.HOVER)
+    land(flight)
+    assert math.degrees(flight.truth.pose.azimuth) == pytest.approx(-4, abs=0.5)
+
+
+@pytest.mark.parametrize("roll_deg", [0, 180])
+def test_a_launch_into_a_dying_wind_is_set_down_level(roll_deg):
+    flight = Flight.parked("wind.speed_m_s=5.5", f"start.roll_deg={roll_deg}")
+    flight.do(Action.LAUNCH)
+    flight.change_wind(1.0, speed_m_s=3.5)
+    flight.until(Phase.PARKED, longest_s=8.0)
+    flight.run(1.0)
+    assert flight.faults == ["launch_failed"] and flight.impact_m_s < 1.5
+    assert flight.clearance_m < 0.02 and abs(math.sin(flight.truth.pose.roll)) < 0.05
