@@ -46,6 +46,6 @@ class Repertoire:
         track = routine.track(estimate.mean_wind_azimuth if estimate else 0.0)
         if estimate is None or not self._judged:
             return Placed(track, "", False)
-        objections = check(self._rig, track, estimate.mean_wind_m_s, estimate.mean_wind_azimuth)
+        objections = check(self._rig, track, estimate.mean_wind_m_s, estimate.mean_wind_azimuth, aloft=True)
         objection = objections[0].text if objections else ""
         return Placed(track, objection, bool(objection) and not (routine.timed or self._force))

@@ -46,16 +46,17 @@ class Objection(NamedTuple):
 
 
 class _Trial:
-    def __init__(self, rig: Rig, wind_azimuth: float) -> None:
+    def __init__(self, rig: Rig, wind_azimuth: float, aloft: bool) -> None:
         self._winch, self._wind_azimuth = rig.winch, wind_azimuth
         self.flyer = Flyer(rig)
         self._least_pull_n = LEAST_PULL_WEIGHTS * GRAVITY_M_S2 * self.flyer.airframe.mass_kg
-        parked = [(wind_azimuth, Terrain(rig).elevation(wind_azimuth, roll), roll) for roll in (0.0, math.pi)]
+        rolls = (0.0,) if aloft else (0.0, math.pi)  # it lands upright, but may be parked either way up
+        parked = [(wind_azimuth, Terrain(rig).elevation(wind_azimuth, roll), roll) for roll in rolls]
         rising = 0.0, _LIFT_OFF_M_S2 / self.flyer.airframe.range_m, 0.0
         self._lift_off = np.array([[pose, (0.0, 0.0, 0.0), rising] for pose in parked])
 
     def can_launch(self, wind_m_s: float) -> bool:
-        """The wind is weakest at the ground, where every flight begins and ends, either way up."""
+        """The wind is weakest at the ground, where every flight begins and ends."""
         demand = self.flyer.demand(self._lift_off, LULL * wind_m_s, self._wind_azimuth)
         return bool(demand.shortfall_m_s2.max() <= SHORTFALL_M_S2)
 
@@ -81,10 +82,12 @@ class _Trial:
         return bool(strains.max() <= 1 and strains[0].max() <= _EASY_STRAIN)
 
 
-def check(rig: Rig, track: Track, wind_m_s: float, wind_azimuth: float = 0.0) -> list[Objection]:
+def check(
+    rig: Rig, track: Track, wind_m_s: float, wind_azimuth: float = 0.0, aloft: bool = False
+) -> list[Objection]:
     """The worst impossible moves, worst first; none if it can be flown. The wind is the mean at 10 m."""
     t_s, motion = _motion(track)
-    flying, trial = (~within(t_s, track.grounded)).astype(float), _Trial(rig, wind_azimuth)
+    flying, trial = (~within(t_s, track.grounded)).astype(float), _Trial(rig, wind_azimuth, aloft)
     strains = trial.strains(motion, flying, wind_m_s)
     winds = sorted(filter(trial.can_launch, _WINDS_M_S.tolist()), key=lambda wind: abs(wind - wind_m_s))
     launches, objections = trial.can_launch(wind_m_s), []

@@ -67,7 +67,11 @@ class Mission:
         self.warnings: list[str] = []
         self._ids, self._script, self._fault = count(1), self._fly(), ""
         self._held = self._refused = False
-        if routine and wind_m_s is not None and (objection := self._objection(routine, wind_m_s, 0.0)):
+        if (
+            routine
+            and wind_m_s is not None
+            and (objection := self._objection(routine, wind_m_s, 0.0, aloft=False))
+        ):
             raise InputError(objection)
 
     @classmethod
@@ -99,8 +103,8 @@ class Mission:
         command = next(self._script, None)
         return [command] if command else []
 
-    def _objection(self, routine: Routine, wind_m_s: float, wind_azimuth: float) -> str:
-        objections = check(self._rig, routine.track(wind_azimuth), wind_m_s, wind_azimuth)
+    def _objection(self, routine: Routine, wind_m_s: float, wind_azimuth: float, aloft: bool) -> str:
+        objections = check(self._rig, routine.track(wind_azimuth), wind_m_s, wind_azimuth, aloft)
         if objections and (routine.timed or self._force):
             self.warnings.append(objections[0].text)
             return ""
@@ -140,7 +144,7 @@ class Mission:
                 wind = sum(winds) / len(winds)
             parked = self._estimate().pose.azimuth
             downwind = parked + DIRECTION_TRUST * (cmath.phase(wind) - parked)
-            if not (objection := self._objection(routine, abs(wind), downwind)):
+            if not (objection := self._objection(routine, abs(wind), downwind, aloft=True)):
                 yield from self._track(routine.track(downwind))
                 return
         self._refused = True

@@ -82,3 +82,7 @@ def test_the_envelope_is_symmetric_and_grows_with_the_wind():
         assert (manoeuvres.reached >= manoeuvres.held).all() and not manoeuvres.reached[-1].any()
         figures.append(summary(window, manoeuvres))
     assert all(figures[1][name] > light for name, light in figures[0].items())
+
+
+def test_a_launch_from_the_leading_edge_counts_only_before_the_kite_is_aloft():
+    assert check(Rig(), hover(0, 20), 4.88) and not check(Rig(), hover(0, 20), 4.88, aloft=True)
