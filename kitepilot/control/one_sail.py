@@ -68,6 +68,7 @@ USUAL_ERROR_M_S = USUAL_SPIN_RAD_S = 3.0
 RATE_MEMORY_S = 0.025
 BLIND_S = 0.35  # on one sail a kite keeps its way up no longer than this, unsteered
 
+GLIMPSE_S, LOW_M = 0.1, 1.2  # unseen below this, still lines set it down more gently than a flag-out
 REACH_M = 0.35  # of the ground, beyond the doubt about it
 STILL_M, STILL_S, STIRRED_M = 0.15, 2.0, 0.5
 
@@ -101,7 +102,11 @@ class OneSailLanding:
 
     @property
     def blind(self) -> bool:
-        return self._unseen_s > BLIND_S and not self.down
+        return self._unseen_s > BLIND_S and not self.down and not self._lost_low
+
+    @property
+    def _lost_low(self) -> bool:
+        return self._unseen_s > GLIMPSE_S and self._keep_out.clearance_m(self._pose) < LOW_M
 
     def step(
         self, dt_s: float, t_s: float, sightings: tuple[Sighting, ...], probe_m: float | None
@@ -115,7 +120,7 @@ class OneSailLanding:
         square_m = np.array(payouts_for(self._rigging, self._pose, Attitude(0.0, 0.0, 0.0), 0.0))
         if self.down:
             square_m = before_m  # so that the winch node, left alone, moves nothing either
-        else:
+        elif not self._lost_low:
             wanted_m = self._wanted_m(dt_s, square_m)
             if probe_m is not None:
                 wanted_m[self._lines[-1]] = probe_m
@@ -140,7 +145,7 @@ class OneSailLanding:
         if stirred:
             self._rested_at = pose
         low = keep_out.clearance_m(pose) < keep_out.doubt_m(pose.azimuth) + REACH_M
-        self.down = self._still.step(dt_s, low and not stirred)
+        self.down = self._still.step(dt_s, (low or self._lost_low) and not stirred)
 
     def _wanted_m(self, dt_s: float, square_m: Floats) -> Floats:
         left_m, brake_m = offsets_m = self._sizes_m * np.clip(
