@@ -50,6 +50,7 @@ GROUND_YAW = 0.07  # is ignored on the ground, where a side wind would otherwise
 # A line is taken for broken once it has been this slack for this long, while another pulls.
 SLACK_N, SLACK_SHARE, SLACK_S = 1.5, 0.12, 0.3
 PULLING_N = 4.0
+WRONG_TOP_S = 0.5
 
 
 class Parachute:
@@ -122,9 +123,14 @@ class BlindDescent:
         pull_n = max(self._pull_n, LEAST_PULL_N)
         self._reckon(dt_s, pull_n)
         tension_n = self._averaged(reading)
-        if self._flag_out_m is None and (lost := self._find_lost_line(dt_s, tension_n, reading)) is not None:
+        lost = self._find_lost_line(dt_s, tension_n, reading)
+        if self._flag_out_m is None and lost is not None:
             self._flag_out_m = flag_out(self._parachute.winch, lost, bool(reading.faults[lost]))
+            self._slack_s[:] = 0.0
         if self._flag_out_m is not None:
+            top = int(np.argmin(self._flag_out_m))
+            if self._slack_s[top] > WRONG_TOP_S and not any(reading.faults):  # so it is the broken one
+                self._flag_out_m, self._slack_s[:] = flag_out(self._parachute.winch, top), 0.0
             return np.array(self._flag_out_m)
         self._give_way(dt_s, pull_n, tension_n)
         feeling = min(1.0, max(0.0, (LINGER_S + FADE_S - self._down_s) / FADE_S))

@@ -10,7 +10,9 @@ def flag_out(winch: Winch, lost_line: int, free: bool = False) -> Four:
     """The payouts. The lost line's drum is `free`, or else the line is broken."""
     top, top_m = int(winch.on_timeout[1] == "haul"), -winch.travel_m
     if not free or winch.on_timeout[top] != "haul":
-        top = 1 - lost_line % 2  # which of a sail's two lines is broken is never quite sure
+        top = (
+            1 - lost_line if lost_line < 2 else lost_line - 2
+        )  # with a brake lost, that sail is already empty
     elif lost_line == top:
         top_m = winch.tether_m(top)
     out_m = max(top_m + FLAG_OUT_M, winch.travel_m)

@@ -58,6 +58,7 @@ TOP_LOST = np.array(
 MOST_OFFSETS = np.array([0.6, 0.625])
 SHARED_OFFSETS = np.array([0.15, 0.35])  # the top right line gives these, so that the kite keeps its range
 STREAMING_HEIGHTS = 0.95  # the lost line is let out so far beyond the other, in case it is whole after all
+SWUNG_SHARE = 0.85
 EASING_S = 0.04
 
 TOUCH_DOWN_M_S, SINK_PER_S, FASTEST_SINK_M_S = 0.5, 0.35, 2.0
@@ -91,7 +92,9 @@ class OneSailLanding:
         self._side, self._law = (1.0, -1.0)[lost_line % 2], TOP_LOST if lost_line < 2 else BRAKE_LOST
         self._lines = [1 - lost_line % 2, lost_line ^ 2, 3 - lost_line % 2, lost_line]
         self._sizes_m = np.array([rig.kite.spar_spacing_m, rig.kite.height_m])
-        self._wind_azimuth = wind_azimuth
+        # A streaming sail has swung round its tow point, which no longer stands off towards the box.
+        standoff_m = rig.bridle.bottom_standoff_m if lost_line < 2 else rig.bridle.top_standoff_m
+        self._swung_m, self._wind_azimuth = SWUNG_SHARE * standoff_m, wind_azimuth
         self._goal_azimuth = keep_out.nearest(pose._replace(azimuth=wind_azimuth), rig.kite.span_m).azimuth
         self._lightness = USUAL_WIND_M_S / max(wind_m_s, USUAL_WIND_M_S / MOST_LIGHTNESS)
         self._pose = self._rested_at = pose
@@ -151,6 +154,7 @@ class OneSailLanding:
         left_m, brake_m = offsets_m = self._sizes_m * np.clip(
             self._signs(dt_s) @ self._law, -MOST_OFFSETS, MOST_OFFSETS
         )
+        left_m += self._swung_m
         wanted_m = square_m - SHARED_OFFSETS @ offsets_m
         wanted_m[self._lines] += 0.0, left_m, brake_m, left_m + STREAMING_HEIGHTS * self._sizes_m[1]
         whole_m, travel_m = wanted_m[self._lines[:3]], self._travel_m
