@@ -19,21 +19,21 @@ from kitepilot.rig import Rig
 # right line's: of the left line that remains, in spar spacings, and of the right brake, in sail heights.
 BRAKE_LOST = np.array(
     [
-        [0.14, 0.009],
-        [-0.277, -0.04],
-        [-0.04, 0.18],
-        [0.038, 0.003],
-        [-0.187, 0.022],
-        [-0.037, 0.106],
-        [-0.009, -0.048],
-        [0.013, -0.125],
-        [0.028, 0.071],
-        [0.02, 0.089],
-        [0.032, -0.007],
-        [0.202, -0.024],
-        [-0.005, 0.262],
-        [-0.029, 0.002],
-        [-0.041, -0.108],
+        [0.136, 0.038],
+        [-0.283, -0.126],
+        [-0.043, 0.192],
+        [0.051, 0.045],
+        [-0.163, -0.016],
+        [-0.006, 0.153],
+        [-0.083, -0.012],
+        [0.064, -0.159],
+        [-0.033, 0.102],
+        [0.041, 0.079],
+        [0.034, 0.019],
+        [0.215, -0.009],
+        [0.003, 0.34],
+        [-0.044, 0.006],
+        [-0.036, -0.074],
     ]
 )
 TOP_LOST = np.array(
@@ -58,7 +58,7 @@ TOP_LOST = np.array(
 MOST_OFFSETS = np.array([0.6, 0.625])
 SHARED_OFFSETS = np.array([0.15, 0.35])  # the top right line gives these, so that the kite keeps its range
 STREAMING_HEIGHTS = 0.95  # the lost line is let out so far beyond the other, in case it is whole after all
-SWUNG_SHARE = 0.85
+SWUNG_STANDOFFS = np.array([0.85, 1.65])  # added to the line that remains, with a top lost and with a brake
 EASING_S = 0.04
 
 TOUCH_DOWN_M_S, SINK_PER_S, FASTEST_SINK_M_S = 0.5, 0.35, 2.0
@@ -93,8 +93,8 @@ class OneSailLanding:
         self._lines = [1 - lost_line % 2, lost_line ^ 2, 3 - lost_line % 2, lost_line]
         self._sizes_m = np.array([rig.kite.spar_spacing_m, rig.kite.height_m])
         # A streaming sail has swung round its tow point, which no longer stands off towards the box.
-        standoff_m = rig.bridle.bottom_standoff_m if lost_line < 2 else rig.bridle.top_standoff_m
-        self._swung_m, self._wind_azimuth = SWUNG_SHARE * standoff_m, wind_azimuth
+        swung_m = SWUNG_STANDOFFS * (rig.bridle.bottom_standoff_m, rig.bridle.top_standoff_m)
+        self._swung_m, self._wind_azimuth = float(swung_m[lost_line // 2]), wind_azimuth
         self._goal_azimuth = keep_out.nearest(pose._replace(azimuth=wind_azimuth), rig.kite.span_m).azimuth
         self._lightness = USUAL_WIND_M_S / max(wind_m_s, USUAL_WIND_M_S / MOST_LIGHTNESS)
         self._pose = self._rested_at = pose
