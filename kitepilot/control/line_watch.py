@@ -16,6 +16,10 @@ UNSEEN_S = 0.2
 SPILT_SHARE = 0.73  # a streaming sail pulls less than this of the other's pull
 # Memory, margin and duration. A narrow margin is mostly friction, and an unseen kite gives no second sign.
 QUICK_TEST, FAINT_TEST, UNSEEN_TEST = (0.33, 4.0, 0.3), (0.6, 1.5, 1.0), (0.33, 7.0, 0.25)
+SUDDEN_TEST, SUDDEN_SURPRISE = (
+    (0.1, 14.0, 0.12),
+    6.0,
+)  # in a strong wind, where it can dive in within a second
 FULL_SHARE = 0.7  # a sail is still full if the line beside the slack one pulls this much of its twin
 PROBE_M_S, PROBE_DEPTH_M, PROBE_REST_S = 0.8, 0.08, 0.15
 PROBE_N, PROBE_SHARE = 25.0, 0.5  # with this much of the other sail's pull, more than a whole line would take
@@ -34,7 +38,8 @@ class LineWatch:
 
     def _start_afresh(self) -> None:
         self._spilling = [
-            [Evidence(*test) for test in (QUICK_TEST, FAINT_TEST, UNSEEN_TEST)] for _ in TOP_LINES
+            [Evidence(*test) for test in (SUDDEN_TEST, QUICK_TEST, FAINT_TEST, UNSEEN_TEST)]
+            for _ in TOP_LINES
         ]
         self._probed = Lasting(PROBE_REST_S)
         self.broken: int | None = None  # acted on at once, and flagged when the probe has found no snag
@@ -80,14 +85,15 @@ class LineWatch:
         return reading.payout_m[index] + excess_n / (2 * self._line_n_m)
 
     def _find_spilling_sail(self, dt_s: float, reading: WinchReading, flying: bool) -> None:
-        surprising = self._surprise.step(dt_s, self._innovation) > SURPRISE and not self._unseen
+        surprise = self._surprise.step(dt_s, self._innovation) * (not self._unseen)
+        signs = surprise > SUDDEN_SURPRISE, surprise > SURPRISE, surprise > SURPRISE, self._unseen
         for top, tests in enumerate(self._spilling):
             brake = top ^ SAME_SAIL
             top_n, brake_n = reading.tension_n[top], reading.tension_n[brake]
             other_n = sum(reading.tension_n) - top_n - brake_n
             least_n = min(self._lines[top].quick.value, self._lines[brake].quick.value)
             slack = flying and least_n < SLACK_N + SLACK_SHARE * other_n
-            for test, sign in zip(tests, (surprising, surprising, self._unseen), strict=True):
+            for test, sign in zip(tests, signs, strict=True):
                 if test.step(dt_s, SPILT_SHARE * other_n - top_n - brake_n, slack and sign, top_n - brake_n):
                     # Both lines of a streaming sail are nearly slack, but the whole one carries its drag.
                     self._suspect(brake if test.top_excess_n_s > 0 else top)

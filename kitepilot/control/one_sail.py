@@ -69,6 +69,7 @@ USUAL_ERROR_M_S = USUAL_SPIN_RAD_S = 3.0
 RATE_MEMORY_S = 0.025
 BLIND_S = 0.35  # on one sail a kite keeps its way up no longer than this, unsteered
 
+RUNAWAY_M_S, LOW_RUNAWAY_M_S, ROOM_M = 11.0, 6.0, 3.0
 GLIMPSE_S, LOW_M = 0.1, 1.2  # unseen below this, still lines set it down more gently than a flag-out
 REACH_M = 0.35  # of the ground, beyond the doubt about it
 STILL_M, STILL_S, STIRRED_M = 0.15, 2.0, 0.5
@@ -104,8 +105,12 @@ class OneSailLanding:
         self._unseen_s = estimate.unseen_s
 
     @property
-    def blind(self) -> bool:
-        return self._unseen_s > BLIND_S and not self.down and not self._lost_low
+    def hopeless(self) -> bool:
+        """Unseen, or diving too fast to be caught."""
+        across, up = (rate.value * self._rigging.neutral_range_m for rate in self._rates[:2])
+        most_m_s = RUNAWAY_M_S if self._keep_out.clearance_m(self._pose) > ROOM_M else LOW_RUNAWAY_M_S
+        diving = up < 0 and math.hypot(across, up) > most_m_s
+        return (diving or self._unseen_s > BLIND_S) and not self.down and not self._lost_low
 
     @property
     def _lost_low(self) -> bool:

@@ -104,15 +104,15 @@ class Supervisor:
         flight, lines = self._flight, self._watch.lines
         flight.footing.step(dt_s, belief.estimate, standing=False)
         lines.step(dt_s, reading, flying=True, astray=True, lost=True)
-        if landing.blind and lines.broken is not None:
+        if landing.hopeless and lines.broken is not None:
             lines.declare_broken(lines.broken)
         flags = dict(lines.flags)
         if lines.broken is None:  # it was a snag
             self._one_sail, self._pilot.held_line = None, lines.held
             self._pilot.take_over(belief)
             flight.restart_from(belief.estimate)
-        elif landing.blind:
-            flight.stop("flagging the kite out: it has lost a line, and is not seen")
+        elif landing.hopeless:
+            flight.stop("flagging the kite out: it has lost a line, and cannot be steered")
         elif landing.down and flight.phase == Phase.LANDING:
             flight.enter(Phase.SECURED, f"landed on one sail: stake the lines, {WALK_OUT}")
         elif not landing.down and flight.phase != Phase.LANDING:
