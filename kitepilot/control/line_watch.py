@@ -15,9 +15,9 @@ SURPRISE, MOST_SURPRISE, SURPRISE_MEMORY_S = 3.0, 20.0, 0.12  # the filter's inn
 UNSEEN_S = 0.2
 SPILT_SHARE = 0.73  # a streaming sail pulls less than this of the other's pull
 # Memory, margin and duration. A narrow margin is mostly friction, and an unseen kite gives no second sign.
-QUICK_TEST, FAINT_TEST, UNSEEN_TEST = (0.33, 4.0, 0.3), (0.6, 1.5, 1.0), (0.33, 7.0, 0.25)
+QUICK_TEST, FAINT_TEST, UNSEEN_TEST = (0.33, 4.0, 0.55), (0.6, 1.5, 1.0), (0.33, 7.0, 0.25)
 SUDDEN_TEST, SUDDEN_SURPRISE = (
-    (0.1, 14.0, 0.12),
+    (0.1, 16.0, 0.15),
     6.0,
 )  # in a strong wind, where it can dive in within a second
 FULL_SHARE = 0.7  # a sail is still full if the line beside the slack one pulls this much of its twin

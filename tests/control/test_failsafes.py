@@ -28,6 +28,7 @@ def suffer(name, state="upright", wind_m_s=10.0):
         ("too_hot", "inverted", 10.0, "62 °C: let it cool to 55 °C"),
         ("node_dead", "upright", 5.0, "died or frozen"),
         ("line_snagged", "upright", 10.0, "top left line is snagged"),
+        ("line_snagged", "fast", 5.0, "top left line is snagged"),
     ],
 )
 def test_lands_under_control_and_says_why(name, state, wind_m_s, words):
@@ -78,6 +79,20 @@ def test_a_kite_that_loses_a_line_and_is_not_seen_is_flagged_out_at_once(line):
     assert "is broken" in flight.said("top_line_broken") + flight.said("brake_line_broken")
     flight.run(6.0)
     assert flight.touched and flight.impact_m_s < 6 and flight.travel_m > 0.9
+
+
+def test_a_snag_in_fast_flight_is_not_taken_for_a_break():
+    flight = flying("fast", 10.0)
+    IN_FLIGHT["line_snagged"](flight)
+    assert flight.faults == ["line_snagged"] and flight.impact_m_s < 2
+
+
+def test_a_kite_that_dives_when_its_top_line_breaks_is_flagged_out():
+    flight = flying("fast", 10.0)
+    flight.run(1.5)
+    flight.inject("line_break", line="top_left")
+    flight.until_down()
+    assert "cannot be steered" in flight.said("stopped") and flight.impact_m_s < 6
 
 
 def test_stop_flags_out_a_kite_that_is_landing_on_one_sail():
