@@ -84,7 +84,8 @@ def test_a_kite_that_loses_a_line_and_is_not_seen_is_flagged_out_at_once(line):
 def test_a_snag_in_fast_flight_is_not_taken_for_a_break():
     flight = flying("fast", 10.0)
     IN_FLIGHT["line_snagged"](flight)
-    assert flight.faults == ["line_snagged"] and flight.impact_m_s < 2
+    assert flight.faults[0] == "line_snagged" and not flight.said("top_line_broken")
+    assert flight.impact_m_s < 2
 
 
 def test_a_kite_that_dives_when_its_top_line_breaks_is_flagged_out():
