@@ -39,6 +39,9 @@ STRAINING_SHARE, PEAK_MEMORY_S = 1.3, 2.0
 # At the end of the sails' force the inverse leaps about, and would flog the lines. So all is slower there.
 LAG_S_PER_M_S2, MOST_LAG_S, CALMING_M_S2 = 0.3, 0.3, 0.6
 MOST_SHORTFALL_M_S2, SHORTFALL_MEMORY_S = 3.0, 0.7
+# The gains are for sails that are alike, and tilted less than they are. In a turn or a slide one sail can
+# pass the peak of its push, and gains worked out there would hold it on the wrong side.
+DESIGN_TILT_SHARE = 0.6
 MOST_OPPOSITE = math.radians(14)
 DELAY_MEMORY_S, MOST_DELAY_S = 10.0, 0.12
 STATED_DELAY_WEIGHT = 0.02  # rad²/s: about a second of hovering
@@ -51,7 +54,7 @@ class Gains(NamedTuple):
     roll_rad: float = 0.022
     tilt_rad: float = 0.045
     tilt_rad_s2: float = 13.0  # in a good breeze; jerking a sail slackens its lines
-    light_power: float = 2.0  # of the pull, with which that shrinks in a light wind
+    light_power: float = 1.3  # of the pull, with which that shrinks in a light wind
     slack_power: float = 1.0  # a light wind cannot afford precision: position matters less by this power
     command_rad: float = 0.3
     busy_rad_s: float = 0.6  # sails that move this fast get their commands late, so roll matters less
@@ -131,9 +134,9 @@ def _follow(
     kept: float,
 ) -> tuple[Attitude, float]:
     slopes, feedback_gains = np.empty((SIZE, SIZE)), np.empty((3, COMMAND))
-    linearise(
-        airframe, state, _within_limits(airframe, state, (attitude[0], attitude[1], attitude[2])), slopes
-    )
+    yaw, left, right = _within_limits(airframe, state, (attitude[0], attitude[1], attitude[2]))
+    pitch = DESIGN_TILT_SHARE * (left + right) / 2
+    linearise(airframe, state, (DESIGN_TILT_SHARE * yaw, pitch, pitch), slopes)
     improve(slopes, _weights(gains, authority, busy), cost_to_go, feedback_gains, rounds)
     ideal, shortfall_m_s2 = feed_forward(airframe, state, attitude, now, ahead, later, bias_rate_m_s)
     errors, command = _errors(airframe, state, now, motion, slopes, delay_s), np.zeros(3)

@@ -14,6 +14,7 @@ from kitepilot.messages import Action, Command, Estimate, Phase, Track
 from kitepilot.model.frames import GRAVITY_M_S2
 from kitepilot.rig import Rig
 
+INVERTED_PULL_SHARE = 0.8  # on its leading edge, most of the sail lies in the slowest air
 WATCH_BEFORE_LAUNCH_S = 1.5  # for the wind's speed to settle
 
 
@@ -27,9 +28,10 @@ class Standing(NamedTuple):
     blind: bool  # the winch node ignores steering
 
 
-def launch_pull_n(rig: Rig) -> tuple[float, float]:
+def launch_pull_n(rig: Rig, roll: float) -> tuple[float, float]:
     """The least and the most on the parked kite. Aloft the wind is stronger, and one line takes as much."""
-    return LEAST_PULL_WEIGHTS * rig.kite.mass_kg * GRAVITY_M_S2, rig.winch.max_tension_n
+    weights = LEAST_PULL_WEIGHTS * (1.0 if math.cos(roll) > 0 else INVERTED_PULL_SHARE)
+    return weights * rig.kite.mass_kg * GRAVITY_M_S2, rig.winch.max_tension_n
 
 
 class Gates:
@@ -84,7 +86,7 @@ class Gates:
             return "the kite stands on a tip; walk out and stand it on its feet or its leading edge"
         if abs(pose.roll) > rig.limits.max_twists * math.tau + 1:
             return "the lines have more twists than limits.max_twists; undo them and confirm the count"
-        least_n, most_n = launch_pull_n(rig)
+        least_n, most_n = launch_pull_n(rig, pose.roll)
         if pull_n < least_n:
             cause = "there is too little wind, or the kite lies flat and someone must walk out"
             return f"pull is {max(pull_n, 0.0):.1f} N, needs {least_n:.1f} N; {cause}"

@@ -52,9 +52,7 @@ class Launch:
         if self.touch_down:
             self.touch_down.step(estimate, footing)
         elif self._hopeless(estimate, risen_m):
-            self.standing = self.clear = False
-            self.touch_down = TouchDown(self._reference, self._roll)
-            self._reference.start_from(t_s, pose._replace(roll=self._roll), sinking(range_m))
+            self.give_up(estimate)
         elif self.standing:
             if not leaning or risen_m > LIFTED_M or t_s - self._since_s > LONGEST_STAND_S:
                 self.lift_off(estimate)
@@ -69,6 +67,12 @@ class Launch:
     def lift_off(self, estimate: Estimate) -> None:
         self.standing, self._since_s = False, estimate.t_s
         self._climb(estimate, estimate.pose)
+
+    def give_up(self, estimate: Estimate) -> None:
+        self.standing = self.clear = False
+        self.touch_down = TouchDown(self._reference, self._roll)
+        level = estimate.pose._replace(roll=self._roll)
+        self._reference.start_from(estimate.t_s, level, sinking(estimate.range_m))
 
     def _hopeless(self, estimate: Estimate, risen_m: float) -> bool:
         tried_s, tilt = estimate.t_s - self._since_s, abs(math.sin(estimate.pose.roll))

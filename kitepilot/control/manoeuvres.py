@@ -116,6 +116,19 @@ class Manoeuvres:
         phase, text = (Phase.SECURED, "track given up") if self.path else (Phase.PARKED, "launch given up")
         self.enter(phase, f"{text}: {cause}" if cause else text)
 
+    def set_down(self, estimate: Estimate, cause: str) -> None:
+        """A kite that has touched may still be sliding or tilted. Let go like that, it could fly off."""
+        if self.launch and self.launch.failed:
+            self.stay_down(cause)
+        elif self.launch:
+            self.launch.give_up(estimate)
+        else:
+            if not self.landing:
+                self.restart_from(estimate)
+                self.land(estimate, f"landing: {cause}")
+            assert self.landing
+            self.landing.glide(estimate)
+
     def restart_from(self, estimate: Estimate) -> None:
         """For a reference that the kite has not kept up with."""
         self.reference.start_from(self.t_s, estimate.pose, estimate.rate)

@@ -132,9 +132,7 @@ class Supervisor:
             flight.say(advice)
         elif flight.phase not in STEERED:
             return
-        elif (flight.launch and response == Response.REST) or (
-            flight.standing_up and response >= Response.HOVER
-        ):
+        elif flight.standing_up and response >= Response.HOVER:
             flight.stay_down(cause)
         elif blind and flight.standing_up:  # the winch node would hand back in mid-launch
             flight.stay_down("the winch node has stopped")
@@ -145,7 +143,7 @@ class Supervisor:
         elif broken is not None:
             self._land_on_one_sail(broken, estimate, reading)
         elif response == Response.REST:
-            flight.enter(Phase.SECURED, f"secured: {cause}")
+            flight.set_down(estimate, cause)
         elif response == Response.LAND and not flight.landing:
             self._land(estimate, f"landing: {cause}")
         elif new and response >= Response.HOVER and not flight.landing:

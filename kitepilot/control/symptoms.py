@@ -8,8 +8,8 @@ from kitepilot.control.footing import FRESH_S
 from kitepilot.control.line_watch import NAMES
 from kitepilot.control.trends import Lasting, Mean
 from kitepilot.messages import ControlInputs, Estimate, Pose, WinchReading
-from kitepilot.model.forms import flying_form
-from kitepilot.model.frames import AIR_DENSITY_KG_M3, GRAVITY_M_S2
+from kitepilot.model.forms import square_pull_n_s2_m2
+from kitepilot.model.frames import GRAVITY_M_S2
 from kitepilot.rig import Rig
 
 COAST_S = 1.6  # a one-second blackout, a slow camera, and the search that follows
@@ -75,9 +75,7 @@ class WindWatch:
             (left + right) / 2,
             min((right - left) / 2 + WIND_DOUBT, WIDEST_WIND),
         )
-        self._pull_n_s2_m2 = (
-            AIR_DENSITY_KG_M3 * rig.aerodynamics.normal_force * flying_form(rig)[0].sail_area_m2
-        )
+        self._pull_n_s2_m2 = square_pull_n_s2_m2(rig)
         self._squall, self._gale, self._downwind = Mean(SQUALL_S), Mean(GALE_S), Mean(SQUALL_S)
         self._storm = Mean(STORM_S)
         self._pull, self._hard = Mean(PULL_MEMORY_S, None), Lasting(0.0)

@@ -94,6 +94,11 @@ def flying_form(rig: Rig) -> tuple[Airframe, Floats]:
     return airframe, state
 
 
+def square_pull_n_s2_m2(rig: Rig) -> float:
+    """The pull of sails that are square to the wind, over the square of its speed."""
+    return AIR_DENSITY_KG_M3 * rig.aerodynamics.normal_force * flying_form(rig)[0].sail_area_m2
+
+
 def line_mode_rad_s(rig: Rig) -> float:
     """How fast the kite rings on its lines, with the air that its sails carry along."""
     area_m2 = 2 * flying_form(rig)[0].sail_area_m2

@@ -9,8 +9,7 @@ from kitepilot.control.gates import launch_pull_n
 from kitepilot.control.line_watch import NAMES
 from kitepilot.control.symptoms import WIDEST_WIND
 from kitepilot.messages import ControlOutputs, Estimate, Sighting, WinchReading
-from kitepilot.model.forms import flying_form
-from kitepilot.model.frames import AIR_DENSITY_KG_M3
+from kitepilot.model.forms import square_pull_n_s2_m2
 from kitepilot.rig import Rig
 
 BATTERY_RESERVE_V = 0.5  # above the level at which the kite is landed
@@ -35,7 +34,7 @@ def live_checks(
     frame_age_s = outputs.status.t_s - sighting.t_s if outputs and sighting else math.inf
     findings = [_nodes(health), _frames(frame_age_s), kite_in_view(rig, estimate), *box_checks(rig, reading)]
     if estimate:
-        findings.append(pull(rig, estimate.pull_n))
+        findings.append(pull(rig, estimate.pull_n, estimate.pose.roll))
     if wind_m_s is not None:
         findings.append(wind(rig, wind_m_s))
     return findings
@@ -80,9 +79,9 @@ def kite_in_view(rig: Rig, estimate: Estimate | None) -> Finding:
     return Finding(name, inside, f"{way_up} at azimuth {round(azimuth_deg)}°{cure}")
 
 
-def pull(rig: Rig, pull_n: float) -> Finding:
+def pull(rig: Rig, pull_n: float, roll: float = 0.0) -> Finding:
     """By the launch's own limits."""
-    least_n, most_n = launch_pull_n(rig)
+    least_n, most_n = launch_pull_n(rig, roll)
     cure = ""
     if pull_n < least_n:
         cure = f", and a launch needs {least_n:.1f} N. Stand the kite up if it lies flat, or wait for wind."
@@ -93,8 +92,8 @@ def pull(rig: Rig, pull_n: float) -> Finding:
 
 def wind(rig: Rig, hand_held_m_s: float) -> Finding:
     """By the same limits, for the sail held square to this wind."""
-    per_m2_s2 = AIR_DENSITY_KG_M3 * rig.aerodynamics.normal_force * flying_form(rig)[0].sail_area_m2
-    least_m_s, most_m_s = (math.sqrt(limit_n / per_m2_s2) for limit_n in launch_pull_n(rig))
+    per_m2_s2 = square_pull_n_s2_m2(rig)
+    least_m_s, most_m_s = (math.sqrt(limit_n / per_m2_s2) for limit_n in launch_pull_n(rig, 0.0))
     cure = ""
     if hand_held_m_s < least_m_s:
         cure = f", and this kite needs {least_m_s:.1f} m/s. Wait for more."
