@@ -77,11 +77,11 @@ class Pilot:
 
     def _let_go(self, belief: Belief) -> None:
         """At once the sails cease to roll the kite, and carry less than its weight."""
-        pose, (_, left, right) = belief.estimate.pose, belief.estimate.trim
-        now_yaw, now_left, now_right = belief.estimate.attitude
+        pose, (yaw, left, right) = belief.estimate.pose, belief.estimate.trim
+        _, now_left, now_right = belief.estimate.attitude
         upright = math.cos(pose.roll)
         lifting = min(upright * (now_left + now_right + left + right) / 2, CARRYING_TILT / belief.authority)
-        attitude = Attitude(now_yaw, upright * lifting - left, upright * lifting - right)
+        attitude = Attitude(-yaw, upright * lifting - left, upright * lifting - right)
         self.handles = handles_for(attitude, pose, self.handles.roll, self.handles.bias_m)
 
     def _lean(self, dt_s: float, belief: Belief, goal: Attitude, rate_rad_s: float) -> Attitude:

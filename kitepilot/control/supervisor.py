@@ -94,7 +94,9 @@ class Supervisor:
         if flight.landing and "too_little_wind" in self._alarms.active:
             flight.landing.glide(estimate)
         self._pilot.held_line = self._watch.lines.held
-        self._pilot.gentle = flight.gentle or not STRAINED.isdisjoint(self._alarms.active)
+        # In a launch, force spent on the kite's place is missed in its roll.
+        strained = flight.launch is not None or not STRAINED.isdisjoint(self._alarms.active)
+        self._pilot.gentle = flight.gentle or strained
         return flags
 
     def _follow_one_sail(
