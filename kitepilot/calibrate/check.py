@@ -155,7 +155,7 @@ def _wind(rig: Rig, field: Field, parked: Estimate | None, plan: Plan) -> Iterat
         yield preflight.wind(rig, plan.wind_m_s)
     if parked:
         winds_m_s.append(parked.mean_wind_m_s)
-        yield preflight.pull(rig, parked.pull_n)
+        yield preflight.pull(rig, parked.pull_n, parked.pose.roll)
         yield left_parked(rig, parked, field.winch.read().payout_m, max(winds_m_s))
     if plan.tracks and not winds_m_s:
         yield Finding("routine", False, "the wind is not known. Give --wind, or stand the kite up.")

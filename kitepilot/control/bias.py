@@ -17,6 +17,9 @@ class Bias:
         self._safe_n, self._most_m = SAFE_SHARE * rig.winch.max_tension_n, TRAVEL_SHARE * rig.winch.travel_m
         self.bias_m, self._rate_m_s = 0.0, 0.0
 
+    def haul(self, length_m: float) -> None:
+        self.bias_m = max(self.bias_m - length_m, min(self.bias_m, -self._most_m))
+
     def step(self, dt_s: float, highest_tension_n: float, shortfall_m_s2: float) -> float:
         if highest_tension_n > self._safe_n:
             wanted = min(YIELD_M_S_PER_N * (highest_tension_n - self._safe_n), FASTEST_M_S)

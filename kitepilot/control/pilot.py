@@ -16,7 +16,9 @@ from kitepilot.model.handles import attitude_of, handles_for, stability_angle
 from kitepilot.rig import Rig
 
 RESTING_LEAN = math.radians(14)  # more than any likely trim, so the wind presses the kite down
-LEANING_RAD_S = 0.8
+LEANING_RAD_S, STANDING_RAD_S = 0.8, 1.6
+# Of the sail's height, for each radian that it stands up. Grass holds its feet, and the brakes would go slack.
+TUG_SHARE = 0.3
 PRESSING_RAD_S, PRESSING_S = 0.07, 0.3
 CARRYING_TILT = 0.08  # in a good breeze
 # Slow enough for a rig with 50 ms of delay that nobody has measured yet.
@@ -32,6 +34,7 @@ class Pilot:
         self.handles = Handles(0.0, 0.0, 0.0, 0.0, 0.0)
         self._mapping, self._bias = HandleMapping(rig), Bias(rig)
         self.leaning, self._rested_s = False, math.inf
+        self._tug_m_rad = TUG_SHARE * rig.kite.height_m
         self.held_line: tuple[int, float] | None = None  # one that is caught, and at what payout
         self._snag: Snag | None = None
         self._held: HeldHandles | None = None
@@ -62,7 +65,10 @@ class Pilot:
 
     def stand_up(self, dt_s: float, belief: Belief, reference: Reference) -> Setpoint:
         """Brings a resting kite's sails to where they would just lift it; `leaning` until they are there."""
-        attitude = self._lean(dt_s, belief, self.law.attitude(belief, reference, 0.0), LEANING_RAD_S)
+        pose, goal = belief.estimate.pose, self.law.attitude(belief, reference, 0.0)
+        before, attitude = attitude_of(self.handles, pose), self._lean(dt_s, belief, goal, STANDING_RAD_S)
+        if math.cos(pose.roll) > 0:
+            self._bias.haul(self._tug_m_rad * (sum(attitude[1:]) - sum(before[1:])) / 2)
         return self._set(dt_s, belief, attitude, self._bias.bias_m, airborne=False)
 
     def by_hand(self, dt_s: float, belief: Belief, movement: Handles, stabilised: bool) -> Setpoint:

@@ -26,6 +26,7 @@ DOUBT_THE_GATE_AFTER = 3  # rejections in a row: then it is the filter that is w
 MOST_VARIANCE = 1e6
 GRASS_NOISE = 3e-4, 8e-4, 0.03  # a kite's feet are hard to see against the ground
 PARKED_WIND_PER_S = 1.5
+STILL_SAIL_RAD_S = 0.3  # while a sail stands up, the grass holds its edge and takes much of its pull
 PARKED_WANDER = np.array([0.003, 0.003, 0.1]) ** 2
 USUAL_PULL_M_S2 = 90.0
 AUTHORITY_PER_S = 3.0
@@ -164,7 +165,8 @@ class Estimator:
         if revsim.apparent_wind(self._airframe, ekf.x)[0] < CALM_M_S / 10:
             self._guess_wind(CALM_M_S)
         ratio = max(row[history.PULL], 0.3) / max(respond_to(self._airframe, ekf.x, row).pull_n, 0.3)
-        ekf.x[revsim.WIND] *= 1 + PARKED_WIND_PER_S * dt_s * min(ratio - 1, 4.0) / 2
+        if abs(row[history.PITCH_LEFT_RATE]) < STILL_SAIL_RAD_S:
+            ekf.x[revsim.WIND] *= 1 + PARKED_WIND_PER_S * dt_s * min(ratio - 1, 4.0) / 2
         self._slopes[3], self._noise[3, 3] = 0.0, 1.0
         return 0.0
 

@@ -21,6 +21,7 @@ PATIENCE_S = 20.0  # with nobody there, for the kite to be found or the wind to 
 ATTENDED_PATIENCE_S = 4.0  # a yes is soon stale: someone may have walked out to see what is wrong
 RETRY_S = 0.25
 AMPLE_PULL_WEIGHTS, PUFF_WAIT_S, WATCH_S = 3.2, 7.0, 1.2
+MORE_PULL_SHARE = 0.6  # is waited for after each launch that failed
 FIRST_HOVER_S = 1.0
 SECOND_OPINIONS, LISTEN_S = 3, 3.3  # when the wind check objects
 # A short hover hardly tells a side wind from a trim, so where the kite was laid out counts for more.
@@ -169,7 +170,7 @@ class Mission:
                 yield from self._ask(f"{self._fault.capitalize()}. Launch again")
                 self._fault = ""
             if self._phase != Phase.HOVER:
-                yield from self._await_puff()
+                yield from self._await_puff(1 + MORE_PULL_SHARE * tried)
                 yield from self._insist(Action.LAUNCH, height_m=height_m, gentle=gentle)
             while self._phase == Phase.LAUNCH:
                 yield None
@@ -177,11 +178,12 @@ class Mission:
                 break
         self._expect(Phase.HOVER)
 
-    def _await_puff(self) -> Steps:
+    def _await_puff(self, share: float) -> Steps:
         """A kite that can only just lift itself topples. In a light wind a pilot waits for a little more."""
         if self._attended:  # the operator picks the moment, and a yes is soon stale
             return
-        until_s, ample_n = self._t_s + PUFF_WAIT_S, AMPLE_PULL_WEIGHTS * self._rig.kite.mass_kg * GRAVITY_M_S2
+        until_s = self._t_s + share * PUFF_WAIT_S
+        ample_n = share * AMPLE_PULL_WEIGHTS * self._rig.kite.mass_kg * GRAVITY_M_S2
         yield from self._wait(WATCH_S)
         while self._t_s < until_s and self._estimate().pull_n < ample_n:
             yield None

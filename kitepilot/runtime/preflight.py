@@ -79,7 +79,7 @@ def kite_in_view(rig: Rig, estimate: Estimate | None) -> Finding:
     return Finding(name, inside, f"{way_up} at azimuth {round(azimuth_deg)}°{cure}")
 
 
-def pull(rig: Rig, pull_n: float, roll: float = 0.0) -> Finding:
+def pull(rig: Rig, pull_n: float, roll: float) -> Finding:
     """By the launch's own limits."""
     least_n, most_n = launch_pull_n(rig, roll)
     cure = ""

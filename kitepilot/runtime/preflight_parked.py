@@ -24,6 +24,9 @@ def left_parked(rig: Rig, parked: Estimate, payout_m: Four, wind_m_s: float) -> 
     if _lifts(rig, parked, (out_m, out_m, out_m, out_m), wind_m_s, tops_run=True):
         cure = "Park it the other way up, and stake the lines before you switch off or walk out."
         return Finding(NAME, False, f"a power loss could launch it in this wind. {cure}")
+    if math.cos(parked.pose.roll) < 0:  # free drums run out unevenly, most of all in a light wind
+        words = "the watchdog leaves it down, but a power loss can make it hop from its leading edge."
+        return Finding(NAME, True, f"{words} Stake the lines before you switch off or walk out.")
     return Finding(NAME, True, "neither the watchdog nor a power loss should launch it in this wind")
 
 

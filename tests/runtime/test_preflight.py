@@ -67,7 +67,9 @@ def test_each_fault_of_the_kite_fails_one_check_with_its_cure(sound, change, nam
 def test_the_check_of_pull_passes_just_when_a_launch_would(sound, pull_n):
     rig, estimate = Rig(), replace(sound["outputs"].estimate, pull_n=pull_n)
     gates, parked = Gates(rig, KeepOut(rig), Alarms()), Standing(Phase.PARKED, 9.0, True, False, False)
-    assert pull(rig, pull_n).ok == (not gates.refusal(Command("", Action.LAUNCH), parked, estimate))
+    assert pull(rig, pull_n, estimate.pose.roll).ok == (
+        not gates.refusal(Command("", Action.LAUNCH), parked, estimate)
+    )
 
 
 def test_a_kite_just_left_of_centre_stands_at_plain_zero(sound):
