@@ -8,6 +8,7 @@ TAUT_N = 6.0
 SLACK_S, LONG_SLACK_S, SNAG_S = 0.7, 3.0, 0.12
 SPRING_MEMORY_S, SPRING_S = 0.25, 0.1
 SPRING_CORRELATION, SPRING_SWING_N, SPRING_RATIO = 0.9, 4.5, 1.15
+IDLE_TEST = 0.05, TAUT_N, 0.15
 PAYOUTS_KEPT = 1500  # steps
 FORGIVING = 0.2
 
@@ -33,6 +34,7 @@ class Line:
     def __init__(self) -> None:
         self.quick, self.slow, self.slowest = Mean(0.05), Mean(0.2), Mean(1.0, TAUT_N)
         self.slack, self.long_slack, self.tight = Lasting(SLACK_S), Lasting(LONG_SLACK_S), Lasting(SNAG_S)
+        self.idle = Evidence(*IDLE_TEST)
         self.caught_m = 0.0  # if it is snagged, then at this payout
         self.payouts_m: deque[float] = deque(maxlen=PAYOUTS_KEPT)
         self._alone, self._beside_twin, self._springy = _Spring(), _Spring(), Lasting(SPRING_S)

@@ -1,7 +1,7 @@
 """Finds a broken or a snagged line from the four tensions, each of which may be 2 N out."""
 
 from kitepilot.control.failsafes import Flags
-from kitepilot.control.line_signs import TAUT_N, Evidence, Line
+from kitepilot.control.line_signs import IDLE_TEST, TAUT_N, Evidence, Line
 from kitepilot.control.trends import Lasting, Mean
 from kitepilot.messages import LINES, Estimate, WinchReading
 from kitepilot.rig import Rig
@@ -42,6 +42,8 @@ class LineWatch:
             for _ in TOP_LINES
         ]
         self._probed = Lasting(PROBE_REST_S)
+        for line in self._lines:
+            line.idle = Evidence(*IDLE_TEST)
         self.broken: int | None = None  # acted on at once, and flagged when the probe has found no snag
         self.held: tuple[int, float] | None = None  # a line whose drum must keep to this payout
 
@@ -62,18 +64,22 @@ class LineWatch:
             return
         if self.broken is None:
             self._find_spilling_sail(dt_s, reading, flying)
-        if self.held:
-            self._probe(dt_s, reading, *self.held)
-            return
+        if probed := self.held:
+            self._probe(dt_s, reading, *probed)
         for index, line in enumerate(self._lines):
+            # The line that is caught may have slackened the one that is probed, so the others stay watched.
+            if self.flags or (probed and (index == probed[0] or self.broken is not None)):
+                continue
             tension_n, twin_n = reading.tension_n[index], reading.tension_n[index ^ TWIN]
             if min(tension_n, line.quick.value, line.slow.value) > TAUT_N / 2:
                 line.caught_m = self._caught_m(reading, index)
             springs = line.springs(dt_s, reading.payout_m[index], tension_n, twin_n, self._line_n_m)
             if self._too_tight(dt_s, index) or (springs and flying):
                 self._snagged(index, line.caught_m)
-            elif self._too_slack(dt_s, index, astray, lost) and flying and not self.held:
-                self._begin_probe(index)
+            elif not self.held:
+                signs = self._too_slack(dt_s, index, astray, lost), self._idle(dt_s, index)
+                if flying and any(signs):
+                    self._begin_probe(index)
 
     def declare_broken(self, index: int) -> None:
         row = "top_line_broken" if index in TOP_LINES else "brake_line_broken"
@@ -122,6 +128,16 @@ class LineWatch:
         faintly = line.slowest.value < SLACK_N and twin.slowest.value > line.slowest.value + TAUT_N / 2
         faintly &= line.slowest.value < self._lines[index ^ SAME_SAIL].slowest.value
         return long or (briefly and astray) or (faintly and lost)
+
+    def _idle(self, dt_s: float, index: int) -> bool:
+        """A sail whose other line pulls as usual is full, so something but the drum is holding it."""
+        line_n, twin_n, beside_n, across_n = (
+            self._lines[index ^ other].quick.value for other in (0, TWIN, SAME_SAIL, ACROSS)
+        )
+        full = TAUT_N / 2 < beside_n and FULL_SHARE * across_n < beside_n < TAUT_N + SNAG_RATIO * across_n
+        usual = twin_n + across_n < TAUT_N + SNAG_RATIO * self._usual_sail.value
+        slack = line_n < SLACK_N + SLACK_SHARE * twin_n
+        return self._lines[index].idle.step(dt_s, twin_n, slack and full and usual)
 
     def _begin_probe(self, index: int) -> None:
         """A snag lies no further in than the drum has lately been."""
