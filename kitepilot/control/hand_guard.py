@@ -33,7 +33,8 @@ class HandGuard:
         if low or self._keep_out.nearest(stop, SPARE_M) != stop:
             self.flying = True
             self._calm.step(dt_s, False)
-            reference.go_to(estimate.t_s, self._keep_out.nearest(stop, ROOM_M))
+            level = stop._replace(roll=math.pi * round(stop.roll / math.pi))
+            reference.go_to(estimate.t_s, self._keep_out.nearest(level, ROOM_M))
 
     def _stopping_place(self, belief: Belief) -> Pose:
         """If the guard took over now."""

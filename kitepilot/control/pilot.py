@@ -10,6 +10,7 @@ from kitepilot.control.laws import LAWS, Law
 from kitepilot.control.mapping import HandleMapping
 from kitepilot.control.reference import Reference
 from kitepilot.control.stability import StabilityAutopilot
+from kitepilot.control.trends import Mean
 from kitepilot.messages import Attitude, Handles, Setpoint, WinchReading
 from kitepilot.model.belief import Belief
 from kitepilot.model.handles import attitude_of, handles_for, stability_angle
@@ -17,9 +18,10 @@ from kitepilot.rig import Rig
 
 RESTING_LEAN = math.radians(14)  # more than any likely trim, so the wind presses the kite down
 LEANING_RAD_S, STANDING_RAD_S = 0.8, 1.6
-# Of the sail's height, for each radian that it stands up. Grass holds its feet, and the brakes would go slack.
+# Of the sail's height, per radian that it stands up. Grass holds its feet, and the brakes would go slack.
 TUG_SHARE = 0.3
 PRESSING_RAD_S, PRESSING_S = 0.07, 0.3
+LATELY_S = 0.1
 CARRYING_TILT = 0.08  # in a good breeze
 # Slow enough for a rig with 50 ms of delay that nobody has measured yet.
 GENTLE_GAINS = Gains(position_m=0.06, roll_rad=0.04)
@@ -38,6 +40,7 @@ class Pilot:
         self.held_line: tuple[int, float] | None = None  # one that is caught, and at what payout
         self._snag: Snag | None = None
         self._held: HeldHandles | None = None
+        self._lately = [Mean(LATELY_S, None) for _ in Attitude._fields]
 
     def take_over(self, belief: Belief) -> None:
         """Picks up the handles as the drums stand."""
@@ -73,13 +76,18 @@ class Pilot:
 
     def by_hand(self, dt_s: float, belief: Belief, movement: Handles, stabilised: bool) -> Setpoint:
         if self._held is None:
-            # As the sails stand, since the follower's last command may have been a brief, sharp one.
-            estimate = belief.estimate
-            standing = handles_for(estimate.attitude, estimate.pose, self.handles.roll, belief.bias_m)
+            # As the sails have lately stood. Frozen in a brief, sharp correction, they would throw the kite.
+            lately = Attitude(*(angle.value for angle in self._lately))
+            standing = handles_for(lately, belief.estimate.pose, self.handles.roll, belief.bias_m)
             self._held = HeldHandles(standing, movement)
+        self._remember(dt_s, belief)
         self.handles = self._held.step(dt_s, movement, belief.estimate.pose, stabilised)
         self._bias.bias_m = belief.bias_m
         return self._mapping.step(dt_s, self.handles, belief, airborne=True)
+
+    def _remember(self, dt_s: float, belief: Belief) -> None:
+        for mean, angle in zip(self._lately, belief.estimate.attitude, strict=True):
+            mean.step(dt_s, angle)
 
     def _let_go(self, belief: Belief) -> None:
         """At once the sails cease to roll the kite, and carry less than its weight."""
@@ -99,6 +107,7 @@ class Pilot:
         self, dt_s: float, belief: Belief, attitude: Attitude, bias_m: float, airborne: bool
     ) -> Setpoint:
         pose, self._held = belief.estimate.pose, None
+        self._remember(dt_s, belief)
         roll = StabilityAutopilot(self.handles.roll).step(dt_s, stability_angle(self.handles, pose))
         self.handles = handles_for(attitude, pose, roll, bias_m)
         setpoint = self._mapping.step(dt_s, self.handles, belief, airborne)
