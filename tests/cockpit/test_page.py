@@ -69,7 +69,7 @@ def take_with_mouse(page, level):
 
 def test_a_field_day_from_arming_to_a_page_closed_in_flight(browser, routine, tmp_path):
     with (
-        cockpit("--routine", routine, "--out", tmp_path) as (_, link),
+        cockpit("--routine", routine, "--wind", "8", "--out", tmp_path) as (_, link),
         open_page(browser, link, LAPTOP) as page,
     ):
         reach(page, "Parked")
