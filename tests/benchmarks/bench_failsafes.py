@@ -1,16 +1,19 @@
 """Each fail-safe that can strike in flight, from each state and in each wind, on the simulated kite.
 
-Run as `python -m tests.benchmarks.bench_failsafes [ROW ...]`. A cell is the hardest touch in m/s, the
-highest tension in N and the furthest payout in m. Any cell beyond its row's limits is listed at the end.
+A cell is the hardest touch in m/s, the highest tension in N and the furthest payout in m. Any cell beyond
+its row's limits is listed at the end.
 """
 
+import argparse
 import os
-import sys
 import time
 from multiprocessing import get_context
 
+import numpy as np
+from joblib import Parallel, delayed
+
 from kitepilot.control.failsafes import TABLE
-from tests.control.mishaps import IN_FLIGHT, STATES, WINDS_M_S, beyond_limits, flying
+from tests.control.mishaps import IN_FLIGHT, STATES, WINDS_M_S, at_random, beyond_limits, flying
 
 
 def _suffer(name, flight, pipe):
@@ -37,7 +40,7 @@ def suffer(name, flight):
     return result
 
 
-def main(names):
+def table(names):
     flights = {f"{state} {wind:g}": flying(state, wind) for wind in WINDS_M_S for state in STATES}
     print(f"{'row':19} limit", *(f"{label:>13} |" for label in flights))
     misses = []
@@ -55,5 +58,35 @@ def main(names):
     print(f"{cells - len(misses)} of {cells} within their limits; {cpu_s:.0f} s of CPU")
 
 
+def _one_at_random(kind, case):
+    flight, label = at_random(kind, case)
+    return flight.impact_m_s, f"case {case}, {label}: {flight.impact_m_s:.1f} m/s after {flight.faults}"
+
+
+def scatter(kind, count):
+    results = Parallel(n_jobs=-1)(delayed(_one_at_random)(kind, case) for case in range(count))
+    impacts, most = [impact for impact, _ in results], TABLE["line_snagged"].impact_m_s
+    misses = [words for impact, words in results if impact > most]
+    print(*misses, sep="\n")
+    print(
+        f"{kind}: {count - len(misses)} of {count} under {most:g} m/s;"
+        f" median {np.median(impacts):.1f}, worst {max(impacts):.1f}"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(IN_FLIGHT))
+    parser.add_argument("--snags", type=int, metavar="N", help="instead, snag a line at random, N times")
+    parser.add_argument("--breaks", type=int, metavar="N", help="instead, break a line at random, N times")
+    options = parser.parse_args()
+    if options.snags:
+        scatter("line_snag", options.snags)
+    if options.breaks:
+        scatter("line_break", options.breaks)
+    if not (options.snags or options.breaks):
+        table(options.rows or list(IN_FLIGHT))
+
+
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(IN_FLIGHT))
+    main()

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from kitepilot.control.failsafes import TABLE
-from kitepilot.messages import Action, Handles, Level, Phase, Stick
+from kitepilot.messages import LINES, Action, Handles, Level, Phase, Stick
 from tests.flights import Flight, track
 
 STATES = ("upright", "inverted", "fast")
@@ -112,6 +112,16 @@ IN_FLIGHT = {
     "drive_fault": partial(_fault, kind="drive_fault", line="top_right"),
     "top_line_broken": partial(_fault, kind="line_break", line="top_left"),
 }
+
+
+def at_random(kind, case):
+    """A fault on any line at any moment, flown until the kite is down. `case` seeds all of it."""
+    rng = np.random.default_rng(case)
+    state, wind_m_s = STATES[case % len(STATES)], WINDS_M_S[case % len(WINDS_M_S)]
+    flight, line = flying(state, wind_m_s, f"seed={500 + case}"), str(rng.choice(LINES))
+    flight.run(rng.uniform(0.0, 6.0))
+    _fault(flight, kind, line=line)
+    return flight, f"{state} in {wind_m_s:g} m/s, {line}"
 
 
 def beyond_limits(name, flight):
