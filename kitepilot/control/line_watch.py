@@ -134,7 +134,7 @@ class LineWatch:
         line_n, twin_n, beside_n, across_n = (
             self._lines[index ^ other].quick.value for other in (0, TWIN, SAME_SAIL, ACROSS)
         )
-        full = TAUT_N / 2 < beside_n and FULL_SHARE * across_n < beside_n < TAUT_N + SNAG_RATIO * across_n
+        full = beside_n > TAUT_N / 2 and FULL_SHARE * across_n < beside_n < TAUT_N + SNAG_RATIO * across_n
         usual = twin_n + across_n < TAUT_N + SNAG_RATIO * self._usual_sail.value
         slack = line_n < SLACK_N + SLACK_SHARE * twin_n
         return self._lines[index].idle.step(dt_s, twin_n, slack and full and usual)
