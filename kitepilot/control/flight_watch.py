@@ -41,6 +41,7 @@ class FlightWatch:
         self._far, self._adrift, self._settled = Lasting(FAR_S), Lasting(ADRIFT_S), Lasting(SETTLING_S)
         self._grounded, self._off_track_s, self._was_steered = Lasting(GROUNDED_S), -math.inf, False
         self._twisted, self.wind = Lasting(0.0), Mean(WIND_MEMORY_S, None)  # its speed at the kite
+        self._tilted = Lasting(GROUNDED_S)
         self._wrecked = self._advised = self._failing = False
         self.astray = self.lost = False  # a little way from the reference, and so far that it must start anew
 
@@ -107,10 +108,14 @@ class FlightWatch:
         still_s = GROUNDED_S if footing.touching else 2 * GROUNDED_S
         stuck = footing.within_reach and footing.still_s > still_s and self.astray
         dragged = self._grounded.step(dt_s, footing.touching and self.astray and phase != Phase.LANDING)
+        level = level_roll(estimate.pose.roll) is not None
+        on_a_tip = self._tilted.step(dt_s, not level)
         if not (footing.struck or stuck or dragged) or estimate.unseen_s > FRESH_S:
             return {}
-        if footing.fell_m_s > HARD_M_S or level_roll(estimate.pose.roll) is None:
+        if footing.fell_m_s > HARD_M_S or on_a_tip:
             return {"crash": "the kite has crashed"}
+        if not level:
+            return {}  # it may only be rocking from foot to foot
         cause = " for want of wind" if self._wind.light else ""
         return {"touched_down": f"the kite has come down{cause}"}
 

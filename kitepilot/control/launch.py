@@ -18,6 +18,7 @@ MOST_LEAD_M, MOST_LEAD_ALOFT_M = 0.2, 0.5
 LONGEST_STAND_S = 1.5
 LONGEST_TRY_S, LONGEST_CLIMB_S = 2.5, 12.0
 TOPPLING_M, TOPPLING_ROLL = 0.15, math.radians(28)
+SUNK_S = 0.2  # as the sails stand up, the filter may think for a frame or two that the kite drops
 REJOINING_S = 1.2
 
 
@@ -38,7 +39,7 @@ class Launch:
         self._keep_out, self._reference, self._path = keep_out, reference, path
         self._start, self._height_m = estimate.pose, height_m or HEIGHT_M
         self._roll = math.pi * round(estimate.pose.roll / math.pi)
-        self._since_s, self._arrival_s = estimate.t_s, math.inf
+        self._since_s, self._stood_s, self._arrival_s = estimate.t_s, estimate.t_s, math.inf
         self.standing, self.clear, self.arrived = True, False, False
         self.touch_down: TouchDown | None = None
 
@@ -49,6 +50,8 @@ class Launch:
     def step(self, estimate: Estimate, leaning: bool, footing: Footing) -> None:
         t_s, pose, range_m = estimate.t_s, estimate.pose, estimate.range_m
         risen_m = (pose.elevation - self._start.elevation) * range_m
+        if risen_m > -TOPPLING_M:
+            self._stood_s = t_s
         if self.touch_down:
             self.touch_down.step(estimate, footing)
         elif self._hopeless(estimate, risen_m):
@@ -78,8 +81,8 @@ class Launch:
         tried_s, tilt = estimate.t_s - self._since_s, abs(math.sin(estimate.pose.roll))
         if self.clear:
             return tried_s > LONGEST_CLIMB_S or (tried_s > LONGEST_TRY_S and risen_m < LIFTED_M)
-        toppling = risen_m < -TOPPLING_M or tilt > math.sin(TOPPLING_ROLL) + abs(math.sin(self._start.roll))
-        return toppling or tried_s > LONGEST_TRY_S
+        toppling = tilt > math.sin(TOPPLING_ROLL) + abs(math.sin(self._start.roll))
+        return toppling or estimate.t_s - self._stood_s > SUNK_S or tried_s > LONGEST_TRY_S
 
     def _climb(self, estimate: Estimate, start: Pose) -> None:
         """The ideal kite leaves at once, since near the ground nothing can be learned."""
