@@ -12,8 +12,8 @@ import numpy as np
 
 from kitepilot.control.flag_out import flag_out
 from kitepilot.messages import LINES, Attitude, Floats, Four, Pose, Setpoint, WinchReading
-from kitepilot.model.forms import line_mode_rad_s
-from kitepilot.model.frames import AIR_DENSITY_KG_M3, GRAVITY_M_S2
+from kitepilot.model.forms import line_mode_rad_s, square_pull_n_s2_m2
+from kitepilot.model.frames import GRAVITY_M_S2
 from kitepilot.model.ground import Terrain
 from kitepilot.model.rigging import payouts_for, rigging_of
 from kitepilot.model.sail import chord_m
@@ -62,10 +62,7 @@ class Parachute:
         chords_m = chord_m(kite, outboard_m)
         self.arm_m = float(np.average(outboard_m, weights=chords_m))
         self.depth_m = float(np.mean(chords_m**2) / np.mean(chords_m) / 2)
-        self._pull_n_s2_m2 = (
-            AIR_DENSITY_KG_M3 / 2 * rig.aerodynamics.normal_force * chords_m.mean() * kite.span_m
-        )
-        self.winch = rig.winch
+        self.winch, self._pull_n_s2_m2 = rig.winch, square_pull_n_s2_m2(rig)
         self.weight_n = kite.mass_kg * GRAVITY_M_S2
         self._standoffs_m = np.repeat([rig.bridle.top_standoff_m, rig.bridle.bottom_standoff_m], 2)
         stiffness_n_m = rig.lines.stiffness_n / rig.lines.length_m

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from kitepilot.control.failsafes import PATIENCE_S, TABLE
 from kitepilot.messages import Action, Phase, Sighting
 from kitepilot.rig import Rig
-from tests.control.mishaps import IN_FLIGHT, beyond_limits, flying
+from tests.control.mishaps import IN_FLIGHT, at_random, beyond_limits, flying
 from tests.flights import DOWN, Flight, track
 
 
@@ -86,6 +86,12 @@ def test_a_snag_in_fast_flight_is_not_taken_for_a_break():
     IN_FLIGHT["line_snagged"](flight)
     assert flight.faults[0] == "line_snagged" and not flight.said("top_line_broken")
     assert flight.impact_m_s < 2
+
+
+@pytest.mark.parametrize("case", [69, 81, 95])
+def test_a_snag_that_slackens_another_line_is_not_taken_for_that_one_breaking(case):
+    flight, _ = at_random("line_snag", case)
+    assert flight.faults == ["line_snagged"] and flight.impact_m_s < 2
 
 
 def test_a_kite_that_dives_when_its_top_line_breaks_is_flagged_out():
