@@ -8,7 +8,7 @@ TAUT_N = 6.0
 SLACK_S, LONG_SLACK_S, SNAG_S = 0.7, 3.0, 0.12
 SPRING_MEMORY_S, SPRING_S = 0.25, 0.1
 SPRING_CORRELATION, SPRING_SWING_N, SPRING_RATIO = 0.9, 4.5, 1.15
-IDLE_TEST = 0.05, TAUT_N, 0.15
+IDLE_TEST = 0.05, 2 * TAUT_N, 0.15  # beside a twin that pulls less, friction alone can make a line read slack
 PAYOUTS_KEPT = 1500  # steps
 FORGIVING = 0.2
 

@@ -41,7 +41,7 @@ class LineWatch:
             [Evidence(*test) for test in (SUDDEN_TEST, QUICK_TEST, FAINT_TEST, UNSEEN_TEST)]
             for _ in TOP_LINES
         ]
-        self._probed = Lasting(PROBE_REST_S)
+        self._probed, self._may_be_broken = Lasting(PROBE_REST_S), False
         for line in self._lines:
             line.idle = Evidence(*IDLE_TEST)
         self.broken: int | None = None  # acted on at once, and flagged when the probe has found no snag
@@ -77,8 +77,9 @@ class LineWatch:
             if self._too_tight(dt_s, index) or (springs and flying):
                 self._snagged(index, line.caught_m)
             elif not self.held:
-                signs = self._too_slack(dt_s, index, astray, lost), self._idle(dt_s, index)
-                if flying and any(signs):
+                slack, idle = self._too_slack(dt_s, index, astray, lost), self._idle(dt_s, index)
+                if flying and (slack or idle):
+                    self._may_be_broken = slack  # an idle line's sail is full, so it is snagged or sound
                     self._begin_probe(index)
 
     def declare_broken(self, index: int) -> None:
@@ -106,6 +107,7 @@ class LineWatch:
 
     def _suspect(self, index: int) -> None:
         beside_n, across_n = (self._lines[index ^ other].slow.value for other in (SAME_SAIL, ACROSS))
+        self._may_be_broken = True
         if beside_n < max(FULL_SHARE * across_n, TAUT_N / 2):
             self.broken = index
         if not self.held or self.held[0] != index:
@@ -156,7 +158,7 @@ class LineWatch:
         elif self.broken is not None:
             whole = line.slow.value > max(beside.slow.value, 0.0) + TAUT_N / 2
             self.declare_broken(index ^ SAME_SAIL if whole else index)
-        elif min(line.slow.value, beside.slow.value) > TAUT_N / 2:
+        elif not self._may_be_broken or min(line.slow.value, beside.slow.value) > TAUT_N / 2:
             self._start_afresh()
         else:
             self.declare_broken(index ^ SAME_SAIL if line.slowest.value > beside.slowest.value else index)

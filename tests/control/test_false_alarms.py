@@ -2,12 +2,31 @@
 
 import pytest
 
-from kitepilot.messages import Action, Phase
+from kitepilot.control.line_watch import LineWatch
+from kitepilot.messages import CONTROL_PERIOD_S, Action, Phase, WinchReading
 from kitepilot.rig import Rig
 from kitepilot.routines.load import load_routine
 from tests.flights import Flight
 
 DEMO = load_routine("demo", Rig()).track()
+
+
+def probes_and_flags(tension_n):
+    """Of a kite that keeps its place while its lines read so for 2 s."""
+    watch, probed = LineWatch(Rig()), False
+    for step in range(200):
+        reading = WinchReading(step * CONTROL_PERIOD_S, (0.0,) * 4, tension_n)
+        watch.step(CONTROL_PERIOD_S, reading, flying=True, astray=False, lost=False)
+        probed |= watch.held is not None
+    return probed, watch.flags
+
+
+def test_a_line_that_friction_alone_makes_look_slack_is_left_alone():
+    assert probes_and_flags((5.4, 7.1, 1.5, 7.0)) == (False, {})
+
+
+def test_an_idle_line_of_a_full_sail_is_probed_but_never_called_broken():
+    assert probes_and_flags((25.0, 20.0, 1.0, 15.0)) == (True, {})
 
 
 @pytest.mark.parametrize("figure", ["spin", "travelling-spin"])
