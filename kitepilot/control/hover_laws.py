@@ -28,8 +28,8 @@ class Spring(NamedTuple):
         return self.frequency_rad_s * (self.frequency_rad_s * error + 2 * self.damping_ratio * rate_error)
 
 
-COUPLED = Spring(5.5, 1.32)
-DECOUPLED = Spring(6.88, 0.88), Spring(6.25, 0.88), Spring(5.0, 0.7)
+COUPLED = Spring(6.05, 0.96)
+DECOUPLED = Spring(6.05, 0.88), Spring(6.25, 0.8), Spring(6.25, 0.64)
 
 
 class DecoupledLaw:
