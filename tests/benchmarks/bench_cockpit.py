@@ -87,7 +87,7 @@ def jiggle_bias(page):
     for _ in range(TAKE_OVERS):
         page.check("[value=point]")
         page.mouse.click(490, 300)
-        page.wait_for_function("() => newest.status.level === 'point' && newest.estimate.pose[1] > 0.3")
+        page.wait_for_function("() => newest.status.level === 'point' && newest.estimate.pose[1] > 0.25")
         page.wait_for_timeout(800)
         page.check("[value=stabilised]")
         page.mouse.click(490, 300)

@@ -69,7 +69,7 @@ def threshold_and_contour(scene, camera, frame):
     contour = max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea)
     box = cv2.boxPoints(cv2.minAreaRect(contour)) + corner
     sides = [box[[i - 1, i]] for i in range(4)]
-    poses = [pose_of(camera.points_at(side, scene.range_m)) for side in sides]
+    poses = [pose_of(camera.points_at(np.vstack([side, side]), scene.range_m)) for side in sides]
     longer = sorted(range(4), key=lambda i: np.linalg.norm(sides[i][1] - sides[i][0]))[2:]
     true_roll = scene.path(frame.t_s)[0].roll
     return Sighting(frame.t_s, max((poses[i] for i in longer), key=lambda p: math.cos(p.roll - true_roll)))

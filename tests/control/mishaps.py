@@ -67,11 +67,12 @@ def _disk_full(flight):
 
 
 def _dive(flight):
-    """Takes the handles, and pitches the kite towards the ground."""
+    """Takes the handles, and tilts the kite towards the ground, whichever way up it is."""
     flight.pilot = Stick(0.0, Level.STABILISED)
     flight.tick()
-    pitch = -math.copysign(0.3, math.cos(flight.truth.pose.roll))
-    flight.pilot = Stick(0.0, Level.STABILISED, Handles(0.0, 0.0, pitch, pitch, 0.0))
+    roll = flight.truth.pose.roll
+    yaw, pitch = 0.3 * math.sin(roll), -0.3 * math.cos(roll)
+    flight.pilot = Stick(0.0, Level.STABILISED, Handles(0.0, yaw, pitch, pitch, 0.0))
     flight.until_alarm("keep_out")
     flight.until_alarm("keep_out", on=False)
 
