@@ -14,7 +14,7 @@ SPARE_M = 1.0
 
 def edge(keep_out: KeepOut, pose: Pose, wind: float) -> Pose:
     """The nearer one, unless the keep-out limits cut it much shorter than the other."""
-    roll = math.pi * round(pose.roll / math.pi)
+    roll = math.tau * round(pose.roll / math.tau)  # a kite that turned upright as it landed there would sag
     edges = (keep_out.nearest(Pose(wind + side, EDGE_ELEVATION, roll), SPARE_M) for side in (-EDGE, EDGE))
     return min(edges, key=lambda edge: abs(edge.azimuth - pose.azimuth) - 4 * abs(edge.azimuth - wind))
 
