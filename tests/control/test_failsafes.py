@@ -130,6 +130,7 @@ def test_a_dying_wind_ends_in_a_landing():
     [
         ("too_little_wind", "upright", 5.0),
         ("too_much_pull", "upright", 5.0),
+        ("too_much_pull", "inverted", 10.0),
     ],
 )
 def test_the_hardest_rows_keep_to_their_limits(name, state, wind_m_s):
