@@ -5,6 +5,7 @@ import math
 from kitepilot.control.bias import Bias
 from kitepilot.control.crippled import Snag
 from kitepilot.control.follower import Gains, ModelFollower
+from kitepilot.control.footing import level_roll
 from kitepilot.control.held_handles import HeldHandles
 from kitepilot.control.laws import LAWS, Law
 from kitepilot.control.mapping import HandleMapping
@@ -22,6 +23,7 @@ LEANING_RAD_S, STANDING_RAD_S = 0.8, 1.6
 TUG_SHARE = 0.3
 PRESSING_RAD_S, PRESSING_S = 0.07, 0.3
 LATELY_S = 0.1
+SIDELONG = math.radians(45)  # from downwind; beyond it the wind would slide square sails along the ground
 CARRYING_TILT = 0.08  # in a good breeze
 # Slow enough for a rig with 50 ms of delay that nobody has measured yet.
 GENTLE_GAINS = Gains(position_m=0.06, roll_rad=0.04)
@@ -35,7 +37,7 @@ class Pilot:
         self._gentle_law, self.gentle = ModelFollower(rig, GENTLE_GAINS), False
         self.handles = Handles(0.0, 0.0, 0.0, 0.0, 0.0)
         self._mapping, self._bias = HandleMapping(rig), Bias(rig)
-        self.leaning, self._rested_s = False, math.inf
+        self.leaning, self._rested_s, self._landed_yaw = False, math.inf, 0.0
         self._tug_m_rad = TUG_SHARE * rig.kite.height_m
         self.held_line: tuple[int, float] | None = None  # one that is caught, and at what payout
         self._snag: Snag | None = None
@@ -46,6 +48,7 @@ class Pilot:
         """Picks up the handles as the drums stand."""
         estimate, self._bias.bias_m, self._held = belief.estimate, belief.bias_m, None
         self.handles = handles_for(estimate.attitude, estimate.pose, estimate.pose.roll, belief.bias_m)
+        self._landed_yaw = 0.0
         self._mapping.start_from(belief)
 
     def follow(self, dt_s: float, belief: Belief, reading: WinchReading, reference: Reference) -> Setpoint:
@@ -62,7 +65,7 @@ class Pilot:
         pitch = -RESTING_LEAN * math.cos(roll)
         # A kite that has only just touched may stand on one tip, and a hard press would slam the other down.
         rate_rad_s = PRESSING_RAD_S * (1 + (self._rested_s / PRESSING_S) ** 2) / belief.authority
-        goal = Attitude(RESTING_LEAN * math.sin(roll), pitch, pitch)
+        goal = Attitude(self._bracing_yaw(belief) + RESTING_LEAN * math.sin(roll), pitch, pitch)
         attitude = self._lean(dt_s, belief, goal, min(rate_rad_s, LEANING_RAD_S))
         return self._set(dt_s, belief, attitude, self._bias.bias_m - tug_m, airborne=False)
 
@@ -95,8 +98,16 @@ class Pilot:
         _, now_left, now_right = belief.estimate.attitude
         upright = math.cos(pose.roll)
         lifting = min(upright * (now_left + now_right + left + right) / 2, CARRYING_TILT / belief.authority)
-        attitude = Attitude(-yaw, upright * lifting - left, upright * lifting - right)
+        self._landed_yaw = self._lately[0].value
+        yaw = self._bracing_yaw(belief) or -yaw
+        attitude = Attitude(yaw, upright * lifting - left, upright * lifting - right)
         self.handles = handles_for(attitude, pose, self.handles.roll, self.handles.bias_m)
+
+    def _bracing_yaw(self, belief: Belief) -> float:
+        """A kite that stands far to one side keeps the yaw that held it there."""
+        pose, wind = belief.estimate.pose, belief.estimate.mean_wind_azimuth
+        braced = abs(pose.azimuth - wind) > SIDELONG and level_roll(pose.roll) is not None
+        return self._landed_yaw if braced else 0.0
 
     def _lean(self, dt_s: float, belief: Belief, goal: Attitude, rate_rad_s: float) -> Attitude:
         now, most = attitude_of(self.handles, belief.estimate.pose), rate_rad_s * dt_s

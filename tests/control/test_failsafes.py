@@ -207,6 +207,16 @@ def test_too_much_pull_sends_it_to_the_edge_and_lands_it_there():
     assert flight.phase == Phase.SECURED and abs(math.degrees(flight.truth.pose.azimuth)) > 40
 
 
+def test_a_kite_landed_at_the_edge_in_a_gale_stays_where_it_touched():
+    flight = flying("upright", 10.0, "seed=3")
+    flight.change_wind(30.0, speed_m_s=16.0)
+    flight.until(*DOWN, longest_s=100.0)
+    flight.reset_records()
+    flight.run(4.0)
+    assert flight.phase == Phase.SECURED and abs(flight.poses[0].azimuth) > math.radians(45)
+    assert 25 * abs(flight.poses[-1].azimuth - flight.poses[0].azimuth) < 0.3
+
+
 def test_says_how_far_to_turn_the_box_when_the_wind_has_veered():
     flight = suffer("wind_out_of_sector")
     turn = re.search(r"turn the box (\d+)° to the right", flight.said("wind_out_of_sector"))
