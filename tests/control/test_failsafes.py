@@ -88,7 +88,7 @@ def test_a_snag_in_fast_flight_is_not_taken_for_a_break():
     assert flight.impact_m_s < 2
 
 
-@pytest.mark.parametrize("case", [81, 95])
+@pytest.mark.parametrize("case", [69, 81, 95])
 def test_a_snag_that_slackens_another_line_is_not_taken_for_that_one_breaking(case):
     flight, _ = at_random("line_snag", case)
     assert flight.faults == ["line_snagged"] and flight.impact_m_s < 2
@@ -194,8 +194,9 @@ def test_too_much_pull_sends_it_to_the_edge_and_lands_it_there():
     assert flight.phase == Phase.SECURED and abs(math.degrees(flight.truth.pose.azimuth)) > 40
 
 
-def test_a_gale_lands_an_inverted_kite_at_the_edge_and_it_stays_where_it_touched():
-    flight = suffer("too_much_pull", "inverted", 10.0)
+@pytest.mark.parametrize(("state", "wind_m_s"), [("upright", 5.0), ("inverted", 10.0)])
+def test_a_gale_lands_the_kite_at_the_edge_and_it_stays_where_it_touched(state, wind_m_s):
+    flight = suffer("too_much_pull", state, wind_m_s)
     touched = flight.poses[-150]  # it has been down for 1.5 s
     flight.run(3.0)
     assert flight.phase == Phase.SECURED and abs(touched.azimuth) > math.radians(45)
